@@ -1,0 +1,7 @@
+"""The named choices of the estimator, in a module light enough for ``gwpca --help``."""
+
+KERNELS = ("bisquare", "tricube", "boxcar", "gaussian", "exponential")
+METRICS = ("auto", "euclidean", "chordal", "geodesic", "chebyshev", "minkowski", "precomputed")
+CRITERIA = ("gwmodel", "reconstruction")
+SIGNS = ("spatial", "global", "largest")
+SOLVERS = ("auto", "full")
