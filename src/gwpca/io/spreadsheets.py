@@ -1,0 +1,214 @@
+"""Find the table in a CSV file or a workbook, as people save them.
+
+Both are first read as a grid of text, indexed by line number. The grid then loses its title and
+blank lines, and each column that holds only numbers is converted.
+"""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineError
+
+from . import numbers
+from .field_names import unused_name
+from .writing import FORMULA_START
+
+# In order of preference: commas also turn up inside the numbers and names of the other kinds.
+_SEPARATORS = "\t;|,"
+_SAMPLE_CHARACTERS = 100_000
+_SAMPLE_ROWS = 50
+
+
+def read_csv(path: Path, encoding: str | None, decimal: str | None) -> pd.DataFrame:
+    """Read delimited text, whichever its separator."""
+    try:
+        text = path.read_text(encoding or "utf-8").removeprefix("\ufeff").replace("\0", "")
+    except UnicodeError as error:
+        raise ValueError(
+            f"it is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8, or name its encoding, "
+            "such as cp1252 or utf-16, with --encoding (encoding= in Python)."
+        ) from error
+    except LookupError as error:
+        raise ValueError(f"{encoding!r} is not an encoding. Try cp1252 or utf-16.") from error
+    if not text.strip():
+        raise ValueError("it is empty.")
+    separator, width = _layout(text[:_SAMPLE_CHARACTERS])
+    try:
+        grid = pd.read_csv(
+            io.StringIO(text),
+            sep=separator,
+            names=range(width),
+            dtype=numbers.TEXT,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        raise ValueError(
+            f"{str(error).split('C error: ')[-1].strip()}. "
+            f"Look there for a stray quotation mark or {separator!r}."
+        ) from error
+    table = _table(grid, decimal, usual_decimal=None if separator == ";" else ".")
+    for name in table.select_dtypes("string"):
+        table[name] = _without_formula_guard(table[name])
+    return table.set_axis(list(_without_formula_guard(table.columns.to_series())), axis="columns")
+
+
+def read_workbook(path: Path, sheet: str | None, decimal: str | None) -> pd.DataFrame:
+    """Read the named sheet, or else the first that holds a table."""
+    try:
+        with pd.ExcelFile(path, engine="calamine") as book, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The default load_merged_cells")  # meant for pandas
+            if sheet is not None and sheet not in book.sheet_names:
+                raise ValueError(f"it has no sheet {sheet!r}, only {book.sheet_names}.")
+            cells = partial(pd.read_excel, book, header=None, dtype=object, na_filter=False)
+            names = book.sheet_names if sheet is None else [sheet]
+            grid = next(filter(_holds_a_table, map(cells, names)), None)
+            if grid is None:
+                grid = cells(names[0])
+    except CalamineError as error:
+        raise ValueError(f"it is not a workbook that can be opened ({error}).") from error
+    # A cell that holds a real number leaves no doubt about its decimal mark.
+    stored_as_numbers = {
+        column for column in grid if any(isinstance(cell, float) for cell in grid[column])
+    }
+    text = grid.astype(numbers.TEXT).fillna("")
+    return _table(text, decimal, usual_decimal=".", with_points=frozenset(stored_as_numbers))
+
+
+def _holds_a_table(grid: pd.DataFrame) -> bool:
+    """Tell a sheet with two or more rows of several cells from a page of notes."""
+    return bool(((grid != "").sum(axis="columns") > 1).sum() > 1)
+
+
+def _layout(sample: str) -> tuple[str, int]:
+    """Return the separator that splits the most lines alike, and the most fields on a line."""
+    layouts = []
+    for separator in _SEPARATORS:
+        rows = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
+        widths = Counter(len(row) for row in rows)
+        alike = max((lines for width, lines in widths.items() if width > 1), default=0)
+        layouts.append((alike, separator, max(widths)))
+    _, separator, width = max(layouts, key=lambda layout: layout[0])
+    return separator, width
+
+
+def _without_formula_guard(text: pd.Series) -> pd.Series:
+    guarded = text.str.match(f"'{FORMULA_START}", na=False)
+    return text.mask(guarded, text.str[1:])
+
+
+def _table(
+    grid: pd.DataFrame,
+    decimal: str | None,
+    usual_decimal: str | None,
+    with_points: frozenset[int] = frozenset(),
+) -> pd.DataFrame:
+    grid = grid.apply(lambda column: column.str.strip()).set_axis(grid.index + 1)
+    filled = (grid != "").astype(bool)
+    grid = grid.loc[filled.any(axis="columns"), filled.any()]
+    if grid.empty:
+        raise ValueError("it is empty.")
+    header_line = _header_line(grid.iloc[:_SAMPLE_ROWS])
+    header, body = grid.loc[header_line], grid.loc[header_line + 1 :]
+    if body.empty:
+        raise ValueError("it has column names but no rows below them.")
+    names = _column_names(header, body)
+    body = body[list(names)].rename(columns=names)
+    certain = {name for column, name in names.items() if column in with_points}
+    table = _typed(body, decimal, usual_decimal, certain)
+    _refuse_totals(table)
+    return table.reset_index(drop=True)
+
+
+def _header_line(top: pd.DataFrame) -> int:
+    """Pick the line of column names from under any titles, notes and group headings."""
+    filled = (top != "").astype(bool)
+    counts = filled.sum(axis="columns")
+    # R and pandas leave the first column, of row names, without a heading.
+    complete = filled.iloc[:, 1:].all(axis="columns") & (counts >= counts.max() - 1)
+    if complete.any():
+        line = complete.idxmax()
+        if not numbers.is_number(top.loc[line].astype(numbers.TEXT)).any():
+            return line
+    return (counts > counts.max() / 2).idxmax()
+
+
+def _column_names(header: pd.Series, body: pd.DataFrame) -> dict[int, str]:
+    """Name each column that has a heading or a value."""
+    named = header[header != ""]
+    if named.duplicated().any():
+        raise ValueError(
+            f"line {header.name} names more than one column {named[named.duplicated()].iloc[0]!r}. "
+            "Give each column its own name."
+        )
+    names = {}
+    for column, name in header.items():
+        lines = [] if name else body.index[body[column] != ""]
+        if len(lines) and column > named.index[-1]:
+            raise ValueError(
+                f"line {lines[0]} has more values than line {header.name} has column names. "
+                "Name the last column, or put quotes around values that hold the separator."
+            )
+        if name or len(lines):
+            names[column] = name or unused_name(f"column_{column + 1}", named)
+    return names
+
+
+def _typed(
+    body: pd.DataFrame, decimal: str | None, usual_decimal: str | None, with_points: set[str]
+) -> pd.DataFrame:
+    """Convert the columns of numbers. One that reads both ways follows the rest of the file."""
+    cells = {name: numbers.present(column) for name, column in body.items()}
+    marks = {name: numbers.decimal_marks(column) for name, column in cells.items()}
+    for name in cells:
+        if name in with_points or decimal:
+            marks[name] &= {"." if name in with_points else str(decimal)}
+        if marks[name] and numbers.is_code(cells[name]):
+            marks[name] = set()
+    seen = set().union(*(fitting for fitting in marks.values() if len(fitting) == 1))
+
+    columns = {}
+    for name, fitting in marks.items():
+        if len(fitting) == 2:
+            fitting = {_settle_decimal(name, cells[name], seen, usual_decimal)}
+        if fitting and (len(cells[name]) or (body[name] == "").all()):
+            columns[name] = numbers.to_numbers(cells[name], min(fitting), body.index)
+        else:
+            columns[name] = body[name].mask(body[name] == "")
+    return pd.DataFrame(columns)
+
+
+def _settle_decimal(name: str, cells: pd.Series, seen: set[str], usual: str | None) -> str:
+    doubtful = cells[cells.str.contains("[.,]")]
+    if doubtful.empty:
+        return "."
+    if len(seen) == 1:
+        return min(seen)
+    if usual and usual in doubtful.iloc[0]:
+        return usual
+    value = doubtful.iloc[0]
+    raise ValueError(
+        f"{value!r} in column {name!r}, line {doubtful.index[0]}, may be "
+        f"{re.sub('[.,]', '', value)} or {value.replace(',', '.')}. "
+        "Name the decimal mark with --decimal , or --decimal . (decimal= in Python)."
+    )
+
+
+def _refuse_totals(table: pd.DataFrame) -> None:
+    """Refuse a last row of totals, which would pass for one more place, and an extreme one."""
+    first = table.iloc[:, 0].astype(numbers.TEXT)
+    labelled = first.str.fullmatch(r"(?i)(?:grand )?totals?:?", na=False)
+    values = table.select_dtypes("number").to_numpy(dtype=float, na_value=np.nan)
+    above, last = values[:-1], values[-1]
+    sums = np.isclose(np.nansum(above, axis=0), last, rtol=1e-6, atol=0) & (last != 0)
+    summed = len(above) > 3 and sums.sum() >= max(2, 0.75 * np.isfinite(last).sum())
+    if summed or (labelled.iloc[-1] and labelled.sum() == 1):
+        raise ValueError(f"line {table.index[-1]} holds totals, not a place. Delete that line.")
