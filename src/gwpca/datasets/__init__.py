@@ -1,0 +1,5 @@
+"""Data to try the package on."""
+
+from .georgia import load_georgia
+
+__all__ = ["load_georgia"]
