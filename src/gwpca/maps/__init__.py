@@ -1,0 +1,1 @@
+"""Class breaks, colours, maps and charts. The public names are in `gwpca.plot`."""

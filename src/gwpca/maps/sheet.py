@@ -1,0 +1,195 @@
+"""Lay out panels, heading and legend.
+
+Everything is placed in inches, once. A layout engine would draw each figure several times, and
+leaves gaps around axes of a fixed aspect.
+"""
+
+import math
+from dataclasses import dataclass
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation
+
+from .colours import DISTINCT_VARIABLES, MUTED
+from .legends import LEGEND_GAP, number_areas, scale_bar, theme_legend
+from .lettering import TITLE_SIZE, literal, wrapped
+from .painter import Painter
+from .themes import Theme
+
+MAX_PANELS = 64
+
+#: Where to draw: the user's axes, an empty figure, or None for a new pyplot figure.
+Target = Axes | Figure | None
+
+_MARGIN = 0.15
+_GUTTER = 0.08
+_LINE = 0.15
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A grid of equal panels, measured in inches."""
+
+    figure: Figure
+    axes: list[Axes]
+    columns: int
+    width: float
+    height: float
+    #: Whether the figure is ours to arrange, rather than the user's.
+    own: bool
+
+    @classmethod
+    def of_maps(cls, target: Target, count: int, tallness: float) -> "Sheet":
+        """Make room for `count` maps whose height is `tallness` times their width."""
+        if count > MAX_PANELS:
+            raise ValueError(
+                f"{count} maps are too many for one figure; the limit is {MAX_PANELS}."
+            )
+        if count == 1:
+            width = min(5.2, 5.4 / tallness)
+            return cls.of_panels(target, 1, 1, width, width * tallness, keep_shape=True)
+        across, down = (7.0, 7.0) if count <= 12 else (9.5, 11.0)
+
+        def width_with(columns: int) -> float:
+            rows = math.ceil(count / columns)
+            return min(across / columns, (down / rows - _LINE) / tallness)
+
+        # The largest maps win, with a mild dislike of empty cells.
+        columns = max(range(1, count + 1), key=lambda c: width_with(c) * 0.93 ** (-count % c))
+        width = min(width_with(columns), 4.5 / tallness)
+        return cls.of_panels(target, count, columns, width, width * tallness)
+
+    @classmethod
+    def of_panels(
+        cls,
+        target: Target,
+        count: int,
+        columns: int,
+        width: float,
+        height: float,
+        keep_shape: bool = False,
+    ) -> "Sheet":
+        """Make `count` panels of the given size, or adopt the user's axes at theirs."""
+        if isinstance(target, Axes):
+            if count > 1:
+                raise ValueError(f"ax holds one map, and this plot has {count}. Leave ax out.")
+            figure = target.figure.figure
+            room = target.bbox.size / figure.dpi
+            size = min(room / (width, height)) * width if keep_shape else room[0]
+            return cls(figure, [target], 1, size, size * height / width, own=False)
+        if target is None:
+            from matplotlib import pyplot  # only here, so that batch work leaves pyplot alone
+
+            target = pyplot.figure(layout="none")
+        elif not isinstance(target, Figure):
+            raise TypeError(f"ax must be one matplotlib Axes, not {type(target).__name__}.")
+        axes = [target.add_axes((0, 0, 1, 1)) for _ in range(count)]
+        return cls(target, axes, columns, width, height, own=True)
+
+    @property
+    def corner(self) -> Axes:
+        """The top right panel, beside which the legend goes."""
+        return self.axes[self.columns - 1]
+
+    @property
+    def result(self) -> Axes | Figure:
+        """What a plot returns: the axes of a single panel, the figure of several."""
+        return self.axes[0] if len(self.axes) == 1 else self.figure
+
+    def finish(
+        self,
+        title: str,
+        subtitle: str,
+        legend: Legend | None,
+        left: float = 0.0,
+        below: float = 0.1,
+        side: float = 0.0,
+    ) -> None:
+        """Add the heading and fit the figure round everything.
+
+        `left` and `below` are inches kept for axis labels, and `side` is the least width of the
+        legend's column.
+        """
+        dpi = self.figure.dpi
+        legend_width, legend_height = legend.get_window_extent().size / dpi if legend else (0, 0)
+        side = max(side, legend_width) + LEGEND_GAP
+        captions = max(ax.get_title().count("\n") + 1 if ax.get_title() else 0 for ax in self.axes)
+        caption = captions * _LINE + 0.05 * bool(captions)
+        heading = self._heading(title, subtitle, caption)
+        if not self.own:
+            self._make_room(side)
+            return
+        rows = math.ceil(len(self.axes) / self.columns)
+        step_x, step_y = self.width + _GUTTER, self.height + caption + _GUTTER
+        top = _MARGIN + caption + sum(_inches(text)[1] + 0.07 for text in heading)
+        body = max(rows * step_y - caption - _GUTTER + below, legend_height)
+        across = max([self.columns * step_x - _GUTTER + side, *(_inches(t)[0] for t in heading)])
+        width, height = left + across + 2 * _MARGIN, top + body + _MARGIN
+        self.figure.set_size_inches(width, height)
+        for position, ax in enumerate(self.axes):
+            row, column = divmod(position, self.columns)
+            x, y = _MARGIN + left + column * step_x, height - top - row * step_y - self.height
+            ax.set_position((x / width, y / height, self.width / width, self.height / height))
+            ax.set_in_layout(True)
+
+    def _heading(self, title: str, subtitle: str, rise: float) -> list[Text]:
+        """Stack the subtitle and the title over the first panel. No title means neither."""
+        ax, texts = self.axes[0], []
+        room = max(self.width * self.columns + 1.3, 4.5 * self.own)
+        if title and subtitle:
+            subtitle = wrapped(subtitle, round(room * 16))
+            above = ScaledTranslation(0, rise + 0.06, self.figure.dpi_scale_trans)
+            style = literal(subtitle, colour=MUTED)
+            texts.append(
+                ax.text(0, 1, subtitle, transform=ax.transAxes + above, va="bottom", **style)
+            )
+            rise += _inches(texts[0])[1] + 0.07
+        if title:
+            title = wrapped(title, round(room * 12))
+            style = literal(title, TITLE_SIZE)
+            if len(self.axes) == 1:
+                texts.append(ax.set_title(title, loc="left", y=1, pad=72 * (rise + 0.08), **style))
+            else:
+                above = ScaledTranslation(0, rise + 0.04, self.figure.dpi_scale_trans)
+                style |= {"transform": ax.transAxes + above, "ha": "left", "va": "bottom"}
+                texts.append(self.figure.suptitle(title, x=0, y=1, **style))
+        return texts
+
+    def _make_room(self, inches: float) -> None:
+        """Narrow the user's axes for the legend, as a colour bar does, unless an engine will."""
+        ax = self.axes[0]
+        spec = ax.get_subplotspec()
+        if spec is not None and self.figure.get_layout_engine() is None:
+            cell = spec.get_position(self.figure)
+            share = min(inches * self.figure.dpi / ax.figure.bbox.width, cell.width / 2)
+            ax.set_position((cell.x0, cell.y0, cell.width - share, cell.height))
+            ax.set_in_layout(True)
+
+
+def draw_theme(
+    theme: Theme, painter: Painter, target: Target, title: str | None = None, side: float = 0.0
+) -> Sheet:
+    """Draw a theme's maps with their legend. A `title` replaces the theme's own."""
+    shapes = painter.shapes
+    sheet = Sheet.of_maps(target, len(theme.panels), shapes.tallness)
+    for ax, panel in zip(sheet.axes, theme.panels, strict=True):
+        brush = painter if panel.rows is None else Painter(shapes.take(panel.rows))
+        brush.paint(ax, theme.key.rgba(panel.classes), sheet.width)
+        if theme.key.nominal and len(theme.key.labels) > DISTINCT_VARIABLES:
+            number_areas(ax, brush.shapes, panel.classes)
+        if panel.title:
+            caption = wrapped(panel.title, round(sheet.width * 14))
+            ax.set_title(caption, y=1, pad=2, **literal(caption))
+    scale_bar(sheet.axes[(len(sheet.axes) - 1) // sheet.columns * sheet.columns], shapes)
+    legend = theme_legend(sheet.corner, theme)
+    sheet.finish(theme.title if title is None else title, theme.subtitle, legend, side=side)
+    return sheet
+
+
+def _inches(text: Text) -> tuple[float, float]:
+    box = text.get_window_extent()
+    assert text.figure is not None
+    return box.width / text.figure.dpi, box.height / text.figure.dpi
