@@ -1,9 +1,10 @@
 """The counties of Georgia, USA, in the 1990 census."""
 
-from importlib.resources import files
+from pathlib import Path
 
 import geopandas as gpd
 
+PATH = Path(__file__).parent / "data" / "georgia.parquet"
 VARIABLES = ("PctRural", "PctBach", "PctEld", "PctFB", "PctPov", "PctBlack")
 
 
@@ -34,5 +35,4 @@ def load_georgia() -> gpd.GeoDataFrame:
     >>> len(counties), counties.crs.utm_zone
     (159, '16N')
     """
-    with (files(__package__) / "data" / "georgia.parquet").open("rb") as file:
-        return gpd.read_parquet(file)
+    return gpd.read_parquet(PATH)
