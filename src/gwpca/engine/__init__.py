@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: windows, their moments and their components."""

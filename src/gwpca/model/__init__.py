@@ -1,0 +1,1 @@
+"""The estimator: its input, its bandwidth search, its signs and its tables."""

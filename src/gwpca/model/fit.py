@@ -1,0 +1,169 @@
+"""One finished fit, and what can be asked of it afterwards."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from ..engine.blocks import each_block, window_size
+from ..engine.criteria import contributions
+from ..engine.kernels import Kernel
+from ..engine.sample import Weighting
+from ..engine.windows import Windows, open_windows
+from ..engine.workers import Workers
+from ..space.locations import Locations
+from . import signs
+from .field import Field, align, describe_invalid, require_room, warn_invalid
+from .neighbours import nearest
+from .problem import Problem
+from .search import Search, search_and_warn
+
+Result = TypeVar("Result")
+
+MOST_WINDOW_FLOATS = 250_000_000  # 2 GB, for `weights_` and for `scores_`
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    problem: Problem
+    bandwidth: float
+    search: Search | None
+    located: Locations  # the m evaluation locations
+    places: np.ndarray  # the distinct ones among them, tiled
+    position: np.ndarray  # (m,) of each location in `places`
+    field: Field  # by location
+    global_loadings: np.ndarray
+
+    @classmethod
+    def run(cls, problem: Problem, eval_coords: Any, workers: Workers) -> Self:
+        settings, space = problem.settings, problem.space
+        located = (
+            space.observed if eval_coords is None else space.locate(eval_coords, "eval_coords")
+        )
+        require_room(problem, len(located))
+        places, position = problem.distinct(located)
+        if settings.bandwidth is None:
+            search = search_and_warn(problem, workers)
+            bandwidth = search.bandwidth
+        else:
+            search, bandwidth = (
+                None,
+                settings.check_bandwidth(settings.bandwidth, len(problem.sample)),
+            )
+        field = Field.fit(problem, bandwidth, places, workers)
+        if not field.valid.all():
+            reason = describe_invalid(problem, bandwidth, places[~field.valid], workers)
+            if not field.valid.any():
+                raise ValueError(
+                    f"No location can be decomposed at bandwidth {bandwidth:g}. {reason}"
+                )
+            warn_invalid(located.index[~field.valid[position]], len(located), reason)
+        reference = align(field, problem, places, workers)
+        return cls(
+            problem, bandwidth, search, located, places, position, field.take(position), reference
+        )
+
+    @property
+    def weighting(self) -> Weighting:
+        return self.problem.settings.weighting(self.bandwidth)
+
+    @property
+    def at_observations(self) -> bool:
+        return self.located is self.problem.space.observed
+
+    def each_block(
+        self,
+        workers: Workers,
+        task: Callable[[Windows], Result],
+        label: str,
+        *,
+        listed: bool = False,
+    ) -> Iterator[Result]:
+        """``task(windows)`` over `places`. `listed` says that it visits every weight."""
+        method = replace(self.problem.settings.method, direct=listed, robust=False)
+        return each_block(
+            workers, task, self.problem.sample, self.weighting, method, self.places, label
+        )
+
+    def cv_scores(self, workers: Workers) -> np.ndarray:
+        problem, settings = self.problem, self.problem.settings
+        shares = contributions(
+            workers, problem.sample, self.weighting, settings.method, settings.criterion
+        )
+        return problem.by_row(shares)
+
+    def field_at(self, located: Locations) -> Field:
+        """The components at any locations, fitting those that are new."""
+        problem, precomputed = self.problem, self.problem.sample.metric is None
+        places, position = problem.distinct(located)
+        location_of = np.empty(len(self.places), np.intp)
+        location_of[self.position] = np.arange(len(self.position))
+        usable = np.flatnonzero(self.field.valid[location_of])
+        guides = usable[nearest(self.places[usable], places, 1, precomputed)[:, 0]]
+        field = self.field.take(location_of[guides])
+        new = np.flatnonzero((self.places[guides] != places).any(axis=1))
+        if len(new):
+            with problem.workers() as workers:
+                fresh = Field.fit(problem, self.bandwidth, places[new], workers)
+                if problem.settings.sign == "largest":
+                    fresh.turn(signs.largest_positive(fresh.loadings))
+                else:
+                    spatial = problem.settings.sign == "spatial"
+                    targets = field.loadings[new] if spatial else self.global_loadings
+                    fresh.turn(signs.towards(fresh.loadings, targets))
+                field.put(new, fresh)
+                if not field.valid.all():
+                    reason = describe_invalid(
+                        problem, self.bandwidth, places[~field.valid], workers
+                    )
+                    warn_invalid(located.index[~field.valid[position]], len(located), reason)
+        return field.take(position)
+
+    def windows(self, places: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The rows of the sample, and their weights, in the window at each of some places."""
+        for start in range(0, len(places), 4096):
+            block = places[start : start + 4096]
+            yield from open_windows(self.problem.sample, self.weighting, block).each()
+
+    def weights(self, places: np.ndarray) -> np.ndarray:
+        """(len(places), n), with columns in the user's order."""
+        table = np.zeros((len(places), len(self.problem.sample)))
+        for row, (members, weights) in zip(table, self.windows(places), strict=True):
+            row[self.problem.order[members]] = weights
+        return table
+
+    def all_weights(self) -> np.ndarray:
+        floats = len(self.located) * len(self.problem.sample)
+        _require_window_room(
+            floats, "weights_", "weights_at(position) gives one location's weights"
+        )
+        return self.weights(self.places).take(self.position, axis=0)
+
+    def window_scores(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """For each location, the scores of its window's rows, and those rows."""
+        sample, field, kernel = self.problem.sample, self.field, self.weighting.kernel
+        each = (field.loadings.shape[2] + 1) * len(self.places)
+        advice = "focal_scores_ has each observation's scores at its own location"
+        if isinstance(kernel, Kernel):
+            size = window_size(sample, self.weighting, kernel.support)
+            _require_window_room(size * each, "compute_scores=True", advice)
+        location_of = np.unique(self.position, return_index=True)[1]
+        scores, rows, floats = [], [], 0
+        for i, (members, _) in zip(location_of, self.windows(self.places), strict=True):
+            floats += len(members) * (field.loadings.shape[2] + 1)
+            _require_window_room(floats, "compute_scores=True", advice)
+            members = members[np.argsort(self.problem.order[members])]
+            scores.append(
+                (sample.z[members] - field.means[i]) / field.scales[i] @ field.loadings[i]
+            )
+            rows.append(self.problem.order[members])
+        return [scores[i] for i in self.position], [rows[i] for i in self.position]
+
+
+def _require_window_room(floats: float, what: str, advice: str) -> None:
+    if floats > MOST_WINDOW_FLOATS:
+        raise ValueError(
+            f"{what} would take {floats * 8e-9:,.1f} GB or more, and the limit is "
+            f"{MOST_WINDOW_FLOATS * 8e-9:.0f} GB. {advice}, and eval_coords can ask for fewer locations."
+        )

@@ -1,0 +1,1 @@
+"""From geometry and CRS to the positions and metric that the engine takes."""
