@@ -227,11 +227,11 @@ def as_numbers(values: ArrayLike, subject: str = "The values") -> NDArray[np.flo
 
 
 def range_labels(edges: NDArray[np.float64]) -> list[str]:
-    """Word the ranges between edges, with two significant digits of the narrowest one."""
+    """Word the ranges between edges, to a fifth of the narrowest one or better."""
     widths = np.diff(edges)
     largest = float(np.abs(edges).max()) or 1.0
     narrowest = widths[widths > 0].min(initial=2 * largest)
-    decimals = 1 - math.floor(math.log10(narrowest))
+    decimals = math.ceil(-math.log10(narrowest / 5))
     whole = bool((edges == edges.round()).all())
     if 1e-4 <= largest < 1e12:
         style = f"z.{0 if whole else max(decimals, 0)}f"

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from . import layers
 from .colours import GLOBAL, INK, LOCAL, MUTED, NO_DATA, variable_colours
 from .legends import side_legend
-from .lettering import SMALL_SIZE, TEXT_SIZE, literal, wrapped
+from .lettering import SMALL_SIZE, TEXT_SIZE, literal, shortened
 from .sheet import Sheet, Target
 
 if TYPE_CHECKING:
@@ -90,10 +90,13 @@ def biplot(
     centred = model.X_processed_[window] - model.local_means_[position]
     dots = centred / model.local_scales_[position] @ vectors
     reach = 1.05 * np.abs(dots).max()
-    stretch = 0.72 * reach / np.linalg.norm(vectors, axis=1).max()
 
-    sheet = Sheet.of_panels(ax, 1, 1, 4.6, 4.6)
+    sheet = Sheet.of_panels(ax, 1, 1, 4.8, 4.8, keep_shape=True)
     ax = sheet.axes[0]
+    variables = [shortened(name, 22) for name in model.feature_names_]
+    # Arrows stop short of the sides by the width of a name, at about 16 letters to the inch.
+    free = max(1 - (max(map(len, variables)) + 3) / 16 / (sheet.width / 2), 0.3)
+    stretch = reach / (np.abs(vectors) / (free, 0.85)[: len(pair)]).max()
     names = [
         f"PC{c + 1} score ({model.local_pv_[position, c]:.1f}% of local variance)" for c in pair
     ]
@@ -110,10 +113,10 @@ def biplot(
         ax.spines["left"].set_visible(False)
     share = weights[window] / weights.max()
     opacity = np.clip(8 / np.sqrt(len(window)), 0.15, 0.5)
-    ax.scatter(*dots.T, s=2 + 24 * share, color=MUTED, alpha=opacity, linewidths=0)
-    _arrows(ax, tails, tips, model.feature_names_, line=2 * reach * 0.14 / sheet.height)
-    subtitle += f"; dots grow with weight. Arrows are loadings × {stretch:.3g}"
-    default = f"Local biplot at {model.index_[position]}"
+    ax.scatter(*dots.T, s=4 + 26 * share, color=MUTED, alpha=opacity, linewidths=0)
+    _arrows(ax, tails, tips, variables, line=2 * reach * 0.14 / sheet.height)
+    subtitle += f", sized by weight. Arrows: loadings × {stretch:.3g}"
+    default = f"Local biplot: {layers.place_names(model.index_[[position]])[0]}"
     sheet.finish(default if title is None else title, subtitle, None, left=0.5, below=0.4)
     return ax
 
@@ -152,8 +155,7 @@ def draw_bandwidth(model: "GWPCA", target: Target, title: str | None = None) -> 
     feasible = np.isfinite(score)
     sheet = Sheet.of_panels(target, 1, 1, 4.6, 3.1)
     ax = sheet.axes[0]
-    unit = "neighbours" if model.adaptive else model.distance_unit_ or "coordinate units"
-    _style(ax, f"Bandwidth ({unit})", "Cross-validation score")
+    _style(ax, f"Bandwidth ({layers.bandwidth_unit(model)})", "Cross-validation score")
     chosen = f"Chosen: {layers.bandwidth_text(model, model.bandwidth_)}"
     handles: dict[str, Artist] = {
         "Tried": ax.plot(tried[feasible], score[feasible], "o-", color=LOCAL, ms=3.5, lw=1)[0],
@@ -238,7 +240,7 @@ def _arrows(
             x = side * (column if crowded else abs(tips[member, 0]) + line / 3)
             if crowded:
                 ax.add_line(Line2D(*np.c_[tips[member], (x, height)], lw=0.4, c=colours[member]))
-            name = wrapped(names[member], 28, lines=1)
+            name = names[member]
             ax.text(
                 x,
                 height,

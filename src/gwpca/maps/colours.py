@@ -20,11 +20,11 @@ _DIVERGING = LinearSegmentedColormap.from_list(
     "gwpca", ["#2166ac", "#67a9cf", "#c3deed", "#f6efd9", "#fac3a5", "#e6785a", "#b2182b"], N=601
 )
 
-# Okabe and Ito's seven. Each later colour is the farthest in CIELAB from white, the no-data grey
-# and all before it, under the worst of normal vision and three simulated dichromacies.
+# Okabe and Ito's seven. The rest were picked to lie far in CIELAB from white, the no-data grey
+# and each other, under the worst of normal vision and three simulated dichromacies.
 _VARIABLES = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#553311"),
-    *("#004444", "#aaee88", "#552277", "#aa9955", "#aa4444", "#00eeff", "#8899ff", "#665577"),
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#552277"),
+    *("#553311", "#aaee88", "#004444", "#aa9955", "#aa4444", "#00eeff", "#8899ff", "#665577"),
     *("#ffbbaa", "#884400", "#ee7788", "#006633", "#ccdd66", "#5555bb", "#55cc77", "#99dddd"),
     *("#882255", "#ee77cc", "#ccaa44", "#aa7733", "#557755", "#88eecc"),
 )

@@ -27,7 +27,7 @@ def glyphs(
     model: "GWPCA",
     component: int = 0,
     *,
-    max_glyphs: int = 200,
+    max_glyphs: int = 120,
     title: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -40,7 +40,7 @@ def glyphs(
     ----------
     model, component, title, ax
         As for `loadings`.
-    max_glyphs : int, default 200
+    max_glyphs : int, default 120
         The most stars to draw. Where they would overlap, evenly spread places are chosen.
     """
     layers.check_fitted(model, component)
@@ -49,7 +49,7 @@ def glyphs(
     shapes = layers.model_shapes(model)
     sheet = Sheet.of_maps(ax, 1, shapes.tallness)
     ax = sheet.axes[0]
-    ground = Key("", [""], ["#f4f4f0"]).rgba(np.where(model.valid_, 0, -1))
+    ground = Key("", [""], ["#efeee8"]).rgba(np.where(model.valid_, 0, -1))
     Painter(shapes).paint(ax, ground, sheet.width, faint=True)
 
     rows, spacing = _spaced(shapes, np.flatnonzero(model.valid_), max_glyphs)
@@ -57,7 +57,7 @@ def glyphs(
     longest = np.abs(values).max()
     angles = np.linspace(0, 2 * np.pi, values.shape[1], endpoint=False)
     directions = np.c_[np.sin(angles), np.cos(angles)]
-    radius = 0.6 * spacing * (shapes.bounds[2] - shapes.bounds[0])
+    radius = 0.7 * spacing * (shapes.bounds[2] - shapes.bounds[0])
     centres = shapes.anchors[rows]
     spokes = np.abs(values)[..., None] / longest * radius * directions / (1, shapes.aspect)
     tails = np.broadcast_to(centres[:, None], spokes.shape)
@@ -93,7 +93,7 @@ def _spaced(shapes: Shapes, rows: NDArray[np.intp], most: int) -> tuple[NDArray[
     candidates = shapes.evenly_spread(rows, cell=size / (10 * np.sqrt(most)))
     spots = shapes.on_page(shapes.anchors[candidates])
     # Always the place farthest from those chosen, until stars would be too small to read.
-    least = size / (2 * np.sqrt(most))
+    least = size / (1.8 * np.sqrt(most))
     room = np.full(len(spots), np.inf)
     chosen: list[int] = []
     spacing = size / 10
@@ -106,7 +106,5 @@ def _spaced(shapes: Shapes, rows: NDArray[np.intp], most: int) -> tuple[NDArray[
 
 def _spoke_key(direction: NDArray[np.float64]) -> Line2D:
     """A dial whose hand points the way of one variable's spoke."""
-    dial = Path.make_compound_path(Path.circle(radius=0.12), Path([(0, 0), direction]))
-    # A bare move to the far corner gives every dial the same scale.
-    marker = Path.make_compound_path(dial, Path([(1, 1)], [Path.MOVETO]))
-    return Line2D([], [], marker=marker, markersize=15, color=INK, linestyle="")
+    dial = Path.make_compound_path(Path.unit_circle(), Path([(0, 0), direction]))
+    return Line2D([], [], marker=dial, markersize=10.5, mfc="none", mec=INK, mew=0.7, linestyle="")

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .breaks import UNNAMED, Breaks
@@ -81,6 +82,8 @@ def model_breaks(
     }
     if model.focal_scores_ is not None:
         layers["scores"] = (signed_breaks, model.focal_scores_)
+    for component, share in enumerate(model.local_pv_.T, 1):
+        layers[f"Comp.{component}_PV"] = (variance_breaks, share)
     named = {UNNAMED: given} if isinstance(given, Breaks) else dict(given or {})
     if UNNAMED in named:
         low, high = named[UNNAMED].edges[[0, -1]]
@@ -102,7 +105,7 @@ def loadings_theme(
 ) -> Theme:
     """One panel for each variable or, if there are too many, for those that load most."""
     names, values = model.feature_names_, model.loadings_[:, :, component]
-    subtitle = _settings(model)
+    subtitle = settings_text(model)
     if variables is not None:
         columns = _positions(variables, names)
     elif len(names) <= MAX_PANELS:
@@ -130,7 +133,7 @@ def winners_theme(model: "GWPCA", component: int) -> Theme:
     """The variable with the largest absolute loading at each place."""
     return Theme(
         f"Variable with the largest loading on PC{component + 1}",
-        _settings(model),
+        settings_text(model),
         variable_key(model),
         [Panel("", model.get_winning_variable(component))],
     )
@@ -180,6 +183,12 @@ def scores_theme(model: "GWPCA", components: Sequence[int], breaks: Breaks) -> T
     )
 
 
+def place_names(index: pd.Index) -> list[str]:
+    """Name places after their labels, which need a word of explanation if they are row numbers."""
+    numbered = index.name is None and pd.api.types.is_integer_dtype(index)
+    return [f"Location {label}" if numbered else str(label) for label in index.tolist()]
+
+
 def bandwidth_text(model: "GWPCA", bandwidth: float) -> str:
     """Word a bandwidth with its unit."""
     if model.adaptive:
@@ -191,7 +200,13 @@ def bandwidth_text(model: "GWPCA", bandwidth: float) -> str:
     return f"{number} {unit}".strip()
 
 
-def _settings(model: "GWPCA") -> str:
+def bandwidth_unit(model: "GWPCA") -> str:
+    """Name the unit for an axis of bandwidths."""
+    return "neighbours" if model.adaptive else model.distance_unit_ or "coordinate units"
+
+
+def settings_text(model: "GWPCA") -> str:
+    """Word the kernel and the bandwidth."""
     kernel = model.kernel if isinstance(model.kernel, str) else "custom"
     return f"{kernel.capitalize()} kernel, bandwidth {bandwidth_text(model, model.bandwidth_)}"
 

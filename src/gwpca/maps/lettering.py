@@ -37,6 +37,12 @@ def wrapped(text: object, width: int, lines: int = 3) -> str:
     return textwrap.fill(one_line(text), max(width, 8), max_lines=lines, placeholder="…")
 
 
+def shortened(text: object, width: int) -> str:
+    """Fit a name on one line, keeping its end, which is often what tells it from the next."""
+    line = one_line(text)
+    return line if len(line) <= width else f"{line[: width - 7]}…{line[-6:]}"
+
+
 @cache
 def _fallback_families(letters: frozenset[str], families: tuple[str, ...]) -> list[str]:
     """Find installed fonts for the letters that the chosen font lacks."""

@@ -132,7 +132,7 @@ class Painter:
             ax.add_collection(collection, autolim=False)
         points = self.shapes.kinds == POINT
         if points.any():
-            diameter = np.clip(72 * inches * self.spacing(3), 1.6, 3 + inches)
+            diameter = np.clip(72 * inches * self.spacing(2), 1.6, 3 + inches)
             ax.scatter(
                 *shapely.get_coordinates(self.shapes.parts[points]).T,
                 s=diameter**2,

@@ -67,6 +67,11 @@ class Shapes:
         kept = owners >= 0
         return replace(self, parts=self.parts[kept], owners=owners[kept], count=len(rows))
 
+    def as_points(self) -> "Shapes":
+        """Stand each place at its anchor."""
+        owners = np.unique(self.owners)
+        return replace(self, parts=shapely.points(self.anchors[owners]), owners=owners)
+
     @property
     def tallness(self) -> float:
         """The height of the map over its width."""
@@ -113,7 +118,7 @@ class Shapes:
         rows = rows[~np.isnan(self.anchors[rows, 0])]
         cells, within = np.divmod(self.on_page(self.anchors[rows]) / cell, 1)
         order = np.argsort(np.hypot(*(within - 0.5).T), kind="stable")
-        _, first = np.unique((cells[:, 0] + 1j * cells[:, 1])[order], return_index=True)
+        _, first = np.unique((cells @ (1, np.ceil(1 / cell) + 1))[order], return_index=True)
         return np.sort(rows[order[first]])
 
 

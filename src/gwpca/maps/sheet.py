@@ -49,7 +49,7 @@ class Sheet:
                 f"{count} maps are too many for one figure; the limit is {MAX_PANELS}."
             )
         if count == 1:
-            width = min(5.2, 5.4 / tallness)
+            width = min(6.2, 5.6 / tallness)
             return cls.of_panels(target, 1, 1, width, width * tallness, keep_shape=True)
         across, down = (7.0, 7.0) if count <= 12 else (9.5, 11.0)
 
@@ -124,7 +124,7 @@ class Sheet:
             return
         rows = math.ceil(len(self.axes) / self.columns)
         step_x, step_y = self.width + _GUTTER, self.height + caption + _GUTTER
-        top = _MARGIN + caption + sum(_inches(text)[1] + 0.07 for text in heading)
+        top = _MARGIN + caption + sum(_inches(text)[1] + 0.09 for text in heading)
         body = max(rows * step_y - caption - _GUTTER + below, legend_height)
         across = max([self.columns * step_x - _GUTTER + side, *(_inches(t)[0] for t in heading)])
         width, height = left + across + 2 * _MARGIN, top + body + _MARGIN
@@ -133,7 +133,6 @@ class Sheet:
             row, column = divmod(position, self.columns)
             x, y = _MARGIN + left + column * step_x, height - top - row * step_y - self.height
             ax.set_position((x / width, y / height, self.width / width, self.height / height))
-            ax.set_in_layout(True)
 
     def _heading(self, title: str, subtitle: str, rise: float) -> list[Text]:
         """Stack the subtitle and the title over the first panel. No title means neither."""
@@ -141,7 +140,7 @@ class Sheet:
         room = max(self.width * self.columns + 1.3, 4.5 * self.own)
         if title and subtitle:
             subtitle = wrapped(subtitle, round(room * 16))
-            above = ScaledTranslation(0, rise + 0.06, self.figure.dpi_scale_trans)
+            above = ScaledTranslation(0, rise + 0.1, self.figure.dpi_scale_trans)
             style = literal(subtitle, colour=MUTED)
             texts.append(
                 ax.text(0, 1, subtitle, transform=ax.transAxes + above, va="bottom", **style)
@@ -151,9 +150,9 @@ class Sheet:
             title = wrapped(title, round(room * 12))
             style = literal(title, TITLE_SIZE)
             if len(self.axes) == 1:
-                texts.append(ax.set_title(title, loc="left", y=1, pad=72 * (rise + 0.08), **style))
+                texts.append(ax.set_title(title, loc="left", y=1, pad=72 * (rise + 0.12), **style))
             else:
-                above = ScaledTranslation(0, rise + 0.04, self.figure.dpi_scale_trans)
+                above = ScaledTranslation(0, rise + 0.08, self.figure.dpi_scale_trans)
                 style |= {"transform": ax.transAxes + above, "ha": "left", "va": "bottom"}
                 texts.append(self.figure.suptitle(title, x=0, y=1, **style))
         return texts
