@@ -51,7 +51,7 @@ def test_an_id_may_come_once_in_each_period():
         (list("abb"), list("ab"), "repeated in the table: 'b'"),
         (list("ab"), list("aab"), "repeated in the boundaries: 'a'"),
         ([1], ["1", "01"], "repeated in the boundaries: '01'"),
-        (["a", None], list("ab"), "blank in the table, in rows 1"),
+        (["a", None], list("ab"), "blank in the table, in row 1"),
     ],
 )
 def test_ids_that_do_not_join_are_listed(ours, theirs, message):

@@ -1,26 +1,13 @@
 """Find the columns that a user names, and read them as numbers."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from ..messages import listing, rows, suggestion
 from . import numbers
-
-
-def listing(values: Iterable[object], most: int = 10) -> str:
-    """Join values for a message, and count those past the first few.
-
-    Examples
-    --------
-    >>> listing(range(5), most=3)
-    '0, 1, 2 and 2 more'
-    """
-    texts = [repr(value) if isinstance(value, str) else str(value) for value in values]
-    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + more
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:
@@ -39,9 +26,7 @@ def find_column(table: pd.DataFrame, name: str) -> str:
         return matches[0]
     if matches:
         raise ValueError(f"{name!r} could be any of {listing(matches)}. Give the exact name.")
-    by_folded = {_folded(column): column for column in table.columns}
-    close = get_close_matches(_folded(name), by_folded, n=1)
-    guess = f" Did you mean {by_folded[close[0]]!r}?" if close else ""
+    guess = suggestion(name, map(str, table.columns))
     raise ValueError(
         f"There is no column {name!r}.{guess} The columns are {listing(table.columns, most=30)}."
     )
@@ -77,8 +62,10 @@ def numeric_columns(
         return values.where(usable)
     problems = [_describe(table[name][~usable[name]]) for name in found[~usable.all()]]
     if problems:
+        edges_empty = not usable.iloc[[0, -1]].any(axis="columns").all()
+        hint = " If such a row is a line of units or a footnote, delete it." if edges_empty else ""
         raise ValueError(
-            f"{'; '.join(problems)}. Correct them, or leave those rows out with --drop-missing."
+            f"{'; '.join(problems)}. Correct them, or leave those rows out with --drop-missing.{hint}"
         )
     return values
 
@@ -108,10 +95,9 @@ def _as_floats(column: pd.Series) -> pd.Series:
 
 
 def _describe(cells: pd.Series) -> str:
-    one = len(cells) == 1
     shown = cells.dropna().unique()
     return (
-        f"{cells.name!r} has {len(cells):,} missing or non-numeric value{'' if one else 's'}"
+        f"{cells.name!r} has {len(cells):,} missing or non-numeric value{'s' * (len(cells) > 1)}"
         f"{f' ({listing(shown, most=3)})' if len(shown) else ''}, "
-        f"in row{'' if one else 's'} {listing(cells.index, most=5)}"
+        f"in {rows(cells.index)}"
     )

@@ -7,12 +7,12 @@ a file only if it still matches the record. Any other file in its way is kept un
 import hashlib
 import json
 import shutil
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..atomic import replacing
+from ..messages import warn
 from .field_names import unused_name
 
 RECORD = ".gwpca-files.json"
@@ -76,4 +76,4 @@ def _keep_a_copy(path: Path) -> None:
     taken = (other.stem for other in path.parent.glob(f"*{path.suffix}"))
     copy = path.with_stem(unused_name(f"{path.stem}_kept", taken))
     shutil.copy2(path, copy)
-    warnings.warn(f"{path} may hold your own work, so it is kept as {copy.name}.", stacklevel=2)
+    warn(f"{path} may hold your own work, so it is kept as {copy.name}.")

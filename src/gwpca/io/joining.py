@@ -1,11 +1,10 @@
 """Give a table the geometry of a boundary file, with every id accounted for."""
 
-import warnings
-
 import geopandas as gpd
 import pandas as pd
 
-from .columns import find_column, listing
+from ..messages import listing, rows, warn
+from .columns import find_column
 from .field_names import unused_name
 from .numbers import TEXT
 
@@ -62,7 +61,7 @@ def join_geometry(
     spare = f" Boundaries without a row: {listing(unused)}." if len(unused) else ""
     _refuse(ids[positions < 0], "are in the table but not in the boundaries", spare)
     if spare:
-        warnings.warn(f"Some boundaries are left out.{spare}", stacklevel=2)
+        warn(f"Some boundaries are left out.{spare}")
 
     plain = pd.DataFrame(table.loc[:, table.dtypes != "geometry"], copy=True)
     name = unused_name("geometry", map(str, plain.columns))
@@ -74,7 +73,7 @@ def _keys(ids: pd.Series, numeric: bool, side: str) -> pd.Index:
     text = ids.astype(TEXT).str.strip().str.normalize("NFC").fillna("")
     blank = text.index[text == ""]
     if len(blank):
-        raise ValueError(f"{ids.name!r} is blank in {side}, in rows {listing(blank)}. Fill it in.")
+        raise ValueError(f"{ids.name!r} is blank in {side}, in {rows(blank)}. Fill it in.")
     if numeric:
         text = text.str.replace(r"^0*([0-9]+?)(?:\.0+)?$", r"\1", regex=True)
     return pd.Index(text)

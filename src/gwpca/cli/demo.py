@@ -1,0 +1,15 @@
+"""``gwpca demo``: ``gwpca fit`` on the data that comes with the package."""
+
+from argparse import Namespace
+
+from ..datasets import georgia
+from . import fit
+from .arguments import parse
+
+
+def run(options: Namespace) -> None:
+    """Fit three components to the Georgia counties, and write everything that ``fit`` does."""
+    settings = ["--vars", ",".join(georgia.VARIABLES), "--components", "3", "--label", "AreaKey"]
+    fit_options = parse(["fit", str(georgia.PATH), *settings, f"--out={options.out}"])
+    fit_options.quiet = options.quiet
+    fit.run(fit_options)
