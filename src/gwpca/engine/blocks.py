@@ -60,7 +60,7 @@ def kth_distances(
 
 
 def gather(parts: Iterator[Sequence[np.ndarray]], m: int) -> list[np.ndarray]:
-    """Join the blocks' arrays as they arrive, moving their places from the last axis to the first."""
+    """Join the blocks' arrays as they arrive, moving places from the last axis to the first."""
     wholes: list[np.ndarray] = []
     start = 0
     for arrays in parts:

@@ -1,4 +1,4 @@
-"""The principal components of a block of windows: from moments, or directly where those are in doubt."""
+"""The components of a block of windows: from moments, or directly where those are in doubt."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

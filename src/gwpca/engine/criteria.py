@@ -13,7 +13,7 @@ from .workers import Workers
 
 
 def project(values: np.ndarray, local: Components) -> tuple[np.ndarray, np.ndarray]:
-    """The scores (q, m) of (p, m) values, and what those leave unexplained, in the values' units."""
+    """The scores (q, m) of (p, m) values, and what those leave unexplained."""
     scores = np.einsum("cam,am->cm", local.loadings, values / local.scales)
     return scores, values - local.scales * np.einsum("cam,cm->am", local.loadings, scores)
 

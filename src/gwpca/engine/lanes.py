@@ -78,7 +78,7 @@ def _on_vectors(emit: Callable[..., ir.Value]) -> Callable[..., ir.Value]:
 
 
 def _compiled(result: Any, lower: Callable[..., ir.Value]) -> Callable[[Function], Function]:
-    """Give a function its compiled body. `result` is a type, or finds it from the first argument."""
+    """Give a function its compiled body. `result` is a type, or finds it from an argument's."""
 
     def register(function: Function) -> Function:
         def typer(a: Any, b: Any = None, c: Any = None, d: Any = None) -> Any:

@@ -137,7 +137,7 @@ def _concentrate(
     distances: np.ndarray,
     log_determinant: np.ndarray,
 ) -> bool:
-    """Replace the subset by the 75% nearest to it, up to `steps` times. True once it has settled."""
+    """Replace the subset by the 75% nearest to it, up to `steps` times. True once it settles."""
     size, p = len(rows), z.shape[1]
     weights, chosen, squares = (
         lanes.grouped(shares),

@@ -133,6 +133,9 @@ class GWPCA(TransformerMixin, BaseEstimator):
     ['Comp.1_PV', 'Comp.2_PV', 'local_CP', 'win_var_PC1']
     """
 
+    scores_: list[np.ndarray] | None
+    score_rows_: list[np.ndarray] | None
+
     __metadata_request__fit: ClassVar = {"coords": True}
     __metadata_request__transform: ClassVar = {"coords": True}
 
@@ -331,7 +334,7 @@ class GWPCA(TransformerMixin, BaseEstimator):
 
     @property
     def geometry_(self) -> gpd.GeoSeries | None:
-        """The locations' own geometry, or else their points. None for bare precomputed distances."""
+        """The locations' own geometry, or else their points. None for bare distances."""
         fit = fitted(self)
         precomputed = fit.problem.sample.metric is None
         return fit.located.shapes if precomputed else fit.located.geometry

@@ -53,7 +53,7 @@ class Field:
     def scores(self, z: np.ndarray, centred: bool = True) -> np.ndarray:
         """(m, q), for one row of `z` at each place."""
         values = z - self.means if centred else z
-        return np.einsum("ma,mac->mc", values / self.scales, self.loadings)
+        return np.einsum("ma,mac->mc", np.divide(values, self.scales, order="C"), self.loadings)
 
 
 def _decompose(method: Method, windows: Windows) -> Components:
@@ -78,7 +78,7 @@ def global_loadings(problem: Problem) -> np.ndarray:
 
 
 def align(field: Field, problem: Problem, places: np.ndarray, workers: Workers) -> np.ndarray:
-    """Turn the field's loadings by the chosen rule. Returns the global loadings, turned to match."""
+    """Turn the loadings by the chosen rule. Returns the global loadings, turned to match."""
     rule, anchor = problem.settings.sign, problem.anchor
     reference = global_loadings(problem)
     targets = reference.copy()

@@ -165,5 +165,5 @@ def _require_window_room(floats: float, what: str, advice: str) -> None:
     if floats > MOST_WINDOW_FLOATS:
         raise ValueError(
             f"{what} would take {floats * 8e-9:,.1f} GB or more, and the limit is "
-            f"{MOST_WINDOW_FLOATS * 8e-9:.0f} GB. {advice}, and eval_coords can ask for fewer locations."
+            f"{MOST_WINDOW_FLOATS * 8e-9:.0f} GB. {advice}, and eval_coords can ask for fewer."
         )

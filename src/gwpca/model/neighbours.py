@@ -9,7 +9,7 @@ NEIGHBOURS = 6
 def nearest(places: np.ndarray, queries: np.ndarray, k: int, precomputed: bool) -> np.ndarray:
     """The positions, (len(queries), k), of the places nearest to each query, nearest first."""
     if precomputed:
-        # Two evaluation places have no distance of their own: go by the query's nearest observation.
+        # Evaluation places have no distances among them: go by the query's nearest observation.
         found = [np.argsort(places[:, row.argmin()], kind="stable")[:k] for row in queries]
         return np.array(found).reshape(len(queries), k)
     flat = not places[:, 2].any() and not queries[:, 2].any()

@@ -33,17 +33,14 @@ class Problem:
     def read(cls, estimator: Any, X: Any, coords: Any) -> Self:
         settings = Settings.of(estimator)
         variables = read_variables(X)
-        _check_shape(*variables.values.shape, settings.method.components)
+        _check_shape(len(variables.values), len(variables.names), settings.method.components)
         variables.require_variation()
         space = Space.read(settings.metric, settings.metric_params, X, coords)
         places = space.places(space.observed)
         order = canonical_order(variables.values, places, space.metric)
         z = np.ascontiguousarray(variables.values).take(order, axis=0)
-        mean, scale = np.zeros(z.shape[1]), np.ones(z.shape[1])
-        for _ in range(2):  # the second pass removes the rounding of the first
-            shift = np.einsum("ij->j", z) / len(z)
-            z -= shift
-            mean += shift
+        mean, scale = z[0] + np.einsum("ij->j", z - z[0]) / len(z), np.ones(z.shape[1])
+        z -= mean
         if settings.standardise:
             scale = np.sqrt(np.einsum("ij,ij->j", z, z) / (len(z) - 1))
             z /= scale

@@ -103,7 +103,8 @@ def find_bandwidth(
 
     # Unscaled data in tiny units would meet GWmodel's absolute tolerance at once.
     variance = sample.gram.trace() / sample.z.size
-    best = golden_section(score, *bounds, settings.adaptive, _TOLERANCE * min(1, 1e4 * variance))
+    tolerance = _TOLERANCE * (variance if variance < 1e-3 else 1)
+    best = golden_section(score, *bounds, settings.adaptive, tolerance)
     if score(best) == math.inf:
         best = bounds[1]
     if score(best) == math.inf:

@@ -82,7 +82,7 @@ def read_variables(X: Any, fitted: list[str] | None = None, *, by_name: bool = T
 
 def _array(X: Any) -> np.ndarray:
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float).filled(np.nan)
+        X = np.ma.filled(X.astype(float), np.nan)
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f":
         return X
     return check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
@@ -112,6 +112,7 @@ def _frame_values(frame: pd.DataFrame, kinds: list) -> np.ndarray:
                 f"as {wrong.iloc[0]!r} in row {wrong.index[0]}. Each argument must be not a string "
                 "but a real number: convert the column with pandas.to_numeric, or leave it out."
             )
+        frame = frame.where(frame.notna(), np.nan)  # pandas.NA in such a column is no float
     return frame.to_numpy(dtype=float, na_value=np.nan)
 
 

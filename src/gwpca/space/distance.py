@@ -20,7 +20,7 @@ _ON_THE_GLOBE = ("chordal", "geodesic")
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """The observations' locations and the metric among them. Later locations are brought into it."""
+    """The observations' locations and their metric. Later locations are brought into it."""
 
     name: str  # never "auto"
     observed: Locations
