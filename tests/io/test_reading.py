@@ -75,6 +75,7 @@ def test_a_csv_as_people_save_it_reads_as_the_clean_one(read_text, form):
         ('a,b\n1,"2\n3,4\n', "quotation mark"),
         ("a;b\n1.234;2\n", "'1.234' in column 'a', line 2, may be 1234 or 1.234"),
         ('a,b\n"1,234",2\n', "--decimal"),
+        ('a,zones\n1.234,"1,2"\n', "'1.234' in column 'a'"),
         (CLEAN + "Total,,1250.75,1257\n", "line 5 holds totals"),
         ("a,b\n1,2\n2,3\n3,4\n4,5\n10,14\n", "line 6 holds totals"),
     ],

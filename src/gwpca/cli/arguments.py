@@ -18,6 +18,7 @@ SCALINGS: dict[str, bool | Literal["local"]] = {"global": True, "none": False, "
 # The library's messages name Python parameters. These are the same things as options.
 _SHELL_TERMS = {
     r"\b(criterion|kernel|metric|sign|scaling)='(\w+)'": r"--\1 \2",
+    r"\bbandwidth=(?=\d)": "--bandwidth ",
     r"\bset adaptive=False": "add --fixed",
     r"\bn_components\b": "--components",
     r"\bn_jobs\b": "--jobs",

@@ -65,7 +65,8 @@ def numeric_columns(
         edges_empty = not usable.iloc[[0, -1]].any(axis="columns").all()
         hint = " If such a row is a line of units or a footnote, delete it." if edges_empty else ""
         raise ValueError(
-            f"{'; '.join(problems)}. Correct them, or leave those rows out with --drop-missing.{hint}"
+            f"{'; '.join(problems)}. "
+            f"Correct them, or leave those rows out with --drop-missing.{hint}"
         )
     return values
 

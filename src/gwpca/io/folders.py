@@ -8,6 +8,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,12 +45,12 @@ def results_folder(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     recorded = _read_record(folder / RECORD)
     with replacing(folder / RECORD) as record:
         yield record.parent
-        written = {path.name: _checksum(path) for path in sorted(record.parent.iterdir())}
+        written = _checksums(record.parent.iterdir())
         files = {path.name: path for path in folder.iterdir() if path.is_file()}
-        earlier = {name: _checksum(files[name]) for name in files.keys() & {*written, *recorded}}
+        earlier = _checksums(files[name] for name in files.keys() & {*written, *recorded})
         stale = [name for name in earlier.keys() - written if earlier[name] == recorded[name]]
         check_folder(folder, [*written, *stale], inputs)
-        for name, checksum in sorted(earlier.items()):
+        for name, checksum in earlier.items():
             in_the_way = name in written and checksum not in (written[name], recorded.get(name))
             # A GeoPackage that matches the record may still carry layers that were the user's.
             if in_the_way or (name in stale and name.endswith(".gpkg")):
@@ -65,6 +66,12 @@ def _read_record(path: Path) -> dict[str, str]:
         return dict(json.loads(path.read_bytes())["sha256"])
     except (OSError, ValueError, KeyError, TypeError):
         return {}
+
+
+def _checksums(paths: Iterable[Path]) -> dict[str, str]:
+    paths = sorted(paths)
+    with ThreadPoolExecutor() as pool:
+        return dict(zip((path.name for path in paths), pool.map(_checksum, paths), strict=True))
 
 
 def _checksum(path: Path) -> str:

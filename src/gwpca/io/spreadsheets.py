@@ -9,11 +9,14 @@ import io
 import re
 import warnings
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 from python_calamine import CalamineError
 
 from . import numbers
@@ -40,21 +43,7 @@ def read_csv(path: Path, encoding: str | None, decimal: str | None) -> pd.DataFr
     if not text.strip():
         raise ValueError("it is empty.")
     separator, width = _layout(text[:_SAMPLE_CHARACTERS])
-    try:
-        grid = pd.read_csv(
-            io.StringIO(text),
-            sep=separator,
-            names=range(width),
-            dtype=numbers.TEXT,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        raise ValueError(
-            f"{str(error).split('C error: ')[-1].strip()}. "
-            f"Look there for a stray quotation mark or {separator!r}."
-        ) from error
+    grid = _split(text, separator, width)
     table = _table(grid, decimal, usual_decimal=None if separator == ";" else ".")
     for name in table.select_dtypes("string"):
         table[name] = _without_formula_guard(table[name])
@@ -98,6 +87,39 @@ def _layout(sample: str) -> tuple[str, int]:
         layouts.append((alike, separator, max(widths)))
     _, separator, width = max(layouts, key=lambda layout: layout[0])
     return separator, width
+
+
+def _split(text: str, separator: str, width: int) -> pd.DataFrame:
+    """Split text into a grid, with a row for every line."""
+    # Arrow is ten times faster, but takes only even rows, and quotes that open their field.
+    if ' "' not in text and text.count('"') % 2 == 0:
+        names = [str(column) for column in range(width)]
+        with suppress(pa.ArrowInvalid):
+            cells = pyarrow.csv.read_csv(
+                pa.BufferReader(text.encode()),
+                pyarrow.csv.ReadOptions(column_names=names),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                ),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            )
+            grid = cells.to_pandas(types_mapper=lambda _: numbers.TEXT)
+            return grid.set_axis(range(width), axis="columns")
+    try:
+        return pd.read_csv(
+            io.StringIO(text),
+            sep=separator,
+            names=range(width),
+            dtype=numbers.TEXT,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        raise ValueError(
+            f"{str(error).split('C error: ')[-1].strip()}. "
+            f"Look there for a stray quotation mark or {separator!r}."
+        ) from error
 
 
 def _without_formula_guard(text: pd.Series) -> pd.Series:
@@ -173,7 +195,7 @@ def _typed(
             marks[name] &= {"." if name in with_points else str(decimal)}
         if marks[name] and numbers.is_code(cells[name]):
             marks[name] = set()
-    seen = set().union(*(fitting for fitting in marks.values() if len(fitting) == 1))
+    seen = {min(marks[name]) for name in marks.keys() - with_points if len(marks[name]) == 1}
 
     columns = {}
     for name, fitting in marks.items():
@@ -190,11 +212,12 @@ def _settle_decimal(name: str, cells: pd.Series, seen: set[str], usual: str | No
     doubtful = cells[cells.str.contains("[.,]")]
     if doubtful.empty:
         return "."
-    if len(seen) == 1:
-        return min(seen)
-    if usual and usual in doubtful.iloc[0]:
-        return usual
     value = doubtful.iloc[0]
+    if usual and usual in value:
+        if seen != {","}:
+            return usual
+    elif len(seen) == 1:
+        return min(seen)
     raise ValueError(
         f"{value!r} in column {name!r}, line {doubtful.index[0]}, may be "
         f"{re.sub('[.,]', '', value)} or {value.replace(',', '.')}. "
@@ -204,11 +227,12 @@ def _settle_decimal(name: str, cells: pd.Series, seen: set[str], usual: str | No
 
 def _refuse_totals(table: pd.DataFrame) -> None:
     """Refuse a last row of totals, which would pass for one more place, and an extreme one."""
-    first = table.iloc[:, 0].astype(numbers.TEXT)
-    labelled = first.str.fullmatch(r"(?i)(?:grand )?totals?:?", na=False)
+    first = table.iloc[:, 0]
+    label = str(first.iloc[-1])
+    labelled = re.fullmatch(r"(?i)(grand )?totals?:?", label) and (first == label).sum() == 1
     values = table.select_dtypes("number").to_numpy(dtype=float, na_value=np.nan)
     above, last = values[:-1], values[-1]
     sums = np.isclose(np.nansum(above, axis=0), last, rtol=1e-6, atol=0) & (last != 0)
     summed = len(above) > 3 and sums.sum() >= max(2, 0.75 * np.isfinite(last).sum())
-    if summed or (labelled.iloc[-1] and labelled.sum() == 1):
+    if summed or labelled:
         raise ValueError(f"line {table.index[-1]} holds totals, not a place. Delete that line.")

@@ -131,14 +131,18 @@ def _with_plain_columns(frame: pd.DataFrame) -> pd.DataFrame:
     for name, dtype in frame.dtypes.items():
         if isinstance(dtype, pd.CategoricalDtype):
             frame[name] = frame[name].astype(object)
-        if frame[name].dtype == object:
-            try:
-                nested = pa.types.is_struct(pa.array(frame[name], from_pandas=True).type)
-            except pa.ArrowException:
-                nested = True
-            if nested:
-                frame[name] = frame[name].astype("string")
+        if frame[name].dtype == object and not _has_one_type(frame[name]):
+            frame[name] = frame[name].astype("string")
     return frame
+
+
+def _has_one_type(column: pd.Series) -> bool:
+    """Tell whether objects share a type that GDAL can store: not mixed, mappings or all None."""
+    try:
+        kind = pa.array(column, from_pandas=True).type
+    except (pa.ArrowException, OverflowError):
+        return False
+    return not (pa.types.is_struct(kind) or pa.types.is_null(kind))
 
 
 def _write_csv(frame: pd.DataFrame, path: Path) -> None:
