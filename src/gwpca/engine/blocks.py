@@ -72,10 +72,13 @@ def gather(parts: Iterator[Sequence[np.ndarray]], m: int) -> list[np.ndarray]:
     return wholes
 
 
-def cut(sample: Sample, weighting: Weighting, method: Method, m: int) -> list[slice]:
+def cut(
+    sample: Sample, weighting: Weighting, method: Method, m: int, *, shared_out: bool = True
+) -> list[slice]:
     """Cut m places into nodes of the tree: enough to share out, yet worth their overhead."""
     each = seconds_per_window(sample, weighting, method)
-    seconds = min(max(math.sqrt(m * each * _OVERHEAD), m * each / 32), _LONGEST)
+    seconds = max(math.sqrt(m * each * _OVERHEAD), m * each / 32) if shared_out else _LONGEST
+    seconds = min(seconds, _LONGEST)
     size = min(seconds / each, _MOST_FLOATS / sample.z.shape[1] ** 2)
     size = max(WIDTH, 2 ** round(math.log2(size)))
     if m * each < 2 * _OVERHEAD:
@@ -103,7 +106,7 @@ def seconds_per_window(sample: Sample, weighting: Weighting, method: Method) -> 
     else:
         members = window_size(sample, weighting, kernel.support if listed else kernel.reach)
         seconds = 0.0 if metric.kind == EUCLIDEAN else 2e-9 * members
-        if kernel.polynomial and metric.kind == EUCLIDEAN and not listed:
+        if kernel.polynomial and metric.kind == EUCLIDEAN and method.collapse and not listed:
             members = min(members, 16 * math.sqrt(members))
     if method.robust:
         seconds += 1e-5 + 50 * per_member * members

@@ -1,4 +1,4 @@
-"""The leave-one-out criteria that score a bandwidth."""
+"""Each observation against the window that leaves it out: what scores a bandwidth."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,16 +6,24 @@ from functools import partial
 import numpy as np
 
 from .blocks import each_block
-from .components import Components, decompose
+from .components import decompose
+from .direct import Components
 from .sample import Method, Sample, Weighting
 from .windows import Windows
 from .workers import Workers
 
 
+def left_out_values(windows: Windows) -> np.ndarray:
+    """(p, m) the observations at which a block of left-out windows stand."""
+    return windows.sample.z[windows.own[0] : windows.own[-1] + 1].T.copy()
+
+
 def project(values: np.ndarray, local: Components) -> tuple[np.ndarray, np.ndarray]:
     """The scores (q, m) of (p, m) values, and what those leave unexplained."""
-    scores = np.einsum("cam,am->cm", local.loadings, values / local.scales)
-    return scores, values - local.scales * np.einsum("cam,cm->am", local.loadings, scores)
+    scaled = len(local.scales) > 1
+    scores = np.einsum("cam,am->cm", local.loadings, values / local.scales if scaled else values)
+    explained = np.einsum("cam,cm->am", local.loadings, scores)
+    return scores, values - (explained * local.scales if scaled else explained)
 
 
 def contributions(
@@ -28,11 +36,9 @@ def contributions(
 
 
 def _score(method: Method, criterion: str, windows: Windows) -> np.ndarray:
-    z = windows.sample.z
-    local = decompose(windows, z, method, span=True)
-    left_out = z[windows.own[0] : windows.own[-1] + 1].T.copy()
+    local, values = decompose(windows, windows.sample.z, method, "span"), left_out_values(windows)
     if criterion == "gwmodel":
-        errors = project(left_out, local)[1].sum(axis=0) ** 2
+        errors = project(values, local)[1].sum(axis=0) ** 2
     else:
-        errors = (project(left_out - local.means, local)[1] ** 2).sum(axis=0)
+        errors = (project(values - local.means, local)[1] ** 2).sum(axis=0)
     return np.where(local.valid, errors, np.inf)

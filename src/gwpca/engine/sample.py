@@ -83,6 +83,7 @@ class Method:
     correlate: bool = False  # decompose each window's correlations
     robust: bool = False
     direct: bool = False  # always by SVD
+    collapse: bool = True  # False tells the forecast of work that every weight is visited
 
 
 def sort_rows(*tables: np.ndarray) -> np.ndarray:

@@ -29,7 +29,9 @@ def select(
         for j in range(size):
             value = values[j]
             within = value <= trial
-            mass = lanes.where(within, mass + (1.0 if weights is None else weights[j]), mass)
+            mass = lanes.where(
+                within, mass + (lanes.full(1) if weights is None else weights[j]), mass
+            )
             under = lanes.where(within, lanes.maximum(under, value), under)
             above = lanes.where(within, above, lanes.minimum(above, value))
         excess = mass - rank + half

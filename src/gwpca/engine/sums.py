@@ -28,9 +28,13 @@ class Moments(NamedTuple):
 
     def variances(self) -> np.ndarray:
         """(p, m)"""
-        diagonal = np.flatnonzero(np.equal(*np.triu_indices(len(self.mean))))
-        by_tile = self.covariance.reshape(len(self.covariance), -1, WIDTH)[:, diagonal]
-        return np.ascontiguousarray(by_tile.swapaxes(0, 1)).reshape(self.mean.shape)
+        p = len(self.mean)
+        return self.covariances([a * p - a * (a - 1) // 2 for a in range(p)])
+
+    def covariances(self, pairs: list[int] | slice = slice(None)) -> np.ndarray:
+        """(pairs, m)"""
+        by_tile = self.covariance.reshape(len(self.covariance), -1, WIDTH)[:, pairs]
+        return np.ascontiguousarray(by_tile.swapaxes(0, 1)).reshape(-1, len(self.weight_sum))
 
 
 def empty_moments(variables: int, tiles: int) -> Moments:
@@ -135,7 +139,8 @@ def finish(sums: LaneArray, centre: np.ndarray, moments: Moments, tile: int) -> 
     for a in range(variables):
         offset = sums[1 + a] * share
         mean[a, tile] = centre[a] + offset
-        magnitude[a, tile] = sums[1 + variables + pair] * share
+        # The last term puts in doubt a variable that is constant but for rounding.
+        magnitude[a, tile] = sums[1 + variables + pair] * share + 1e-20 * centre[a] * centre[a]
         for b in range(a, variables):
             covariance[tile, pair] = (sums[1 + variables + pair] - offset * sums[1 + b]) * share
             pair += 1

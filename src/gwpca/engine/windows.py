@@ -50,6 +50,17 @@ class Windows(ABC):
                 members = np.flatnonzero(weights)
                 yield rows[members], weights[members]
 
+    def sizes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each window's total weight, and its effective size, sum(w)^2 / sum(w^2)."""
+        moments = self.moments(np.empty((len(self.sample), 0)), collapse=False)
+        totals, squares = moments.weight_sum[: len(self)], moments.square_sum[: len(self)]
+        effective = totals**2 / np.maximum(squares, 1e-300)
+        if len(faint := np.flatnonzero(totals < 1e-6)):  # negligible weights may count here
+            for i, (_, weights) in zip(faint, self.only(faint).each(), strict=True):
+                totals[i] = weights.sum()
+                effective[i] = 1 / np.sum((weights / totals[i]) ** 2) if len(weights) else 0
+        return totals, effective
+
     def only(self, chosen: np.ndarray) -> Self:
         return replace(self, places=self.places[chosen], own=self.own[chosen])
 

@@ -288,7 +288,8 @@ class GWPCA(TransformerMixin, BaseEstimator):
 
     def summary(self, *evidence: Summarised) -> str:
         """What a paper must report, followed by any `evidence`, such as a stationarity test."""
-        return "\n\n".join([summarise(fitted(self)), *(part.summary() for part in evidence)])
+        parts = [summarise(fitted(self)), *(part.summary() for part in evidence)]
+        return "\n\n".join(filter(None, parts))
 
     def weights_at(self, position: int) -> np.ndarray:
         """The (n,) weights of the location at `position`, from 0."""

@@ -10,7 +10,8 @@ import pandas as pd
 
 from .. import messages
 from ..engine.blocks import each_block, gather, kth_distances
-from ..engine.components import Components, decompose
+from ..engine.components import decompose
+from ..engine.direct import Components
 from ..engine.sample import Method
 from ..engine.windows import Windows
 from ..engine.workers import Workers

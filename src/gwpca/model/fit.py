@@ -1,7 +1,8 @@
 """One finished fit, and what can be asked of it afterwards."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ..engine.blocks import each_block, window_size
 from ..engine.criteria import contributions
 from ..engine.kernels import Kernel
-from ..engine.sample import Weighting
+from ..engine.sample import Method, Weighting
 from ..engine.windows import Windows, open_windows
 from ..engine.workers import Workers
 from ..space.locations import Locations
@@ -72,19 +73,19 @@ class Fit:
     def at_observations(self) -> bool:
         return self.located is self.problem.space.observed
 
+    @cached_property
+    def location_of_place(self) -> np.ndarray:
+        """For each of `places`, one of the locations there."""
+        locations = np.empty(len(self.places), np.intp)
+        locations[self.position] = np.arange(len(self.position))
+        return locations
+
     def each_block(
-        self,
-        workers: Workers,
-        task: Callable[[Windows], Result],
-        label: str,
-        *,
-        listed: bool = False,
+        self, workers: Workers, task: Callable[[Windows], Result], label: str, collapse: bool = True
     ) -> Iterator[Result]:
-        """``task(windows)`` over `places`. `listed` says that it visits every weight."""
-        method = replace(self.problem.settings.method, direct=listed, robust=False)
-        return each_block(
-            workers, task, self.problem.sample, self.weighting, method, self.places, label
-        )
+        """``task(windows)`` over `places`, for a task that takes their moments."""
+        sample, work = self.problem.sample, Method(1, collapse=collapse)
+        return each_block(workers, task, sample, self.weighting, work, self.places, label)
 
     def cv_scores(self, workers: Workers) -> np.ndarray:
         problem, settings = self.problem, self.problem.settings
@@ -97,8 +98,7 @@ class Fit:
         """The components at any locations, fitting those that are new."""
         problem, precomputed = self.problem, self.problem.sample.metric is None
         places, position = problem.distinct(located)
-        location_of = np.empty(len(self.places), np.intp)
-        location_of[self.position] = np.arange(len(self.position))
+        location_of = self.location_of_place
         usable = np.flatnonzero(self.field.valid[location_of])
         guides = usable[nearest(self.places[usable], places, 1, precomputed)[:, 0]]
         field = self.field.take(location_of[guides])
@@ -148,9 +148,8 @@ class Fit:
         if isinstance(kernel, Kernel):
             size = window_size(sample, self.weighting, kernel.support)
             _require_window_room(size * each, "compute_scores=True", advice)
-        location_of = np.unique(self.position, return_index=True)[1]
         scores, rows, floats = [], [], 0
-        for i, (members, _) in zip(location_of, self.windows(self.places), strict=True):
+        for i, (members, _) in zip(self.location_of_place, self.windows(self.places), strict=True):
             floats += len(members) * (field.loadings.shape[2] + 1)
             _require_window_room(floats, "compute_scores=True", advice)
             members = members[np.argsort(self.problem.order[members])]

@@ -62,6 +62,7 @@ def golden_section(
 
 
 def search_bounds(problem: Problem, workers: Workers) -> tuple[float, float]:
+    """The user's bounds, or else all counts, or distances up to the largest."""
     settings, sample = problem.settings, problem.sample
     if settings.bounds is not None:
         if np.shape(settings.bounds) != (2,):

@@ -1,0 +1,1 @@
+"""What can be learnt beyond the fit: evidence for the maps, global PCA and indices."""

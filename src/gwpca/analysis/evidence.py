@@ -1,0 +1,133 @@
+"""All the evidence for one fit, gathered for its summary, its report and its files."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..model.estimator import GWPCA, fitted
+from ..model.summary import CLOSE_LEAD, section
+from ..options import CRITERIA
+from .diagnostics import diagnostics as diagnose
+from .local_statistics import local_statistics
+from .outliers import outliers as find_outliers
+from .profile import profile_of
+from .stationarity import StationarityTest, stationarity_test
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The results of any of the five kinds of evidence, to pass to a summary or a report.
+
+    Build it from results that you have, or let `gather` compute them.
+
+    Examples
+    --------
+    >>> from gwpca import GWPCA, Evidence, datasets
+    >>> X, coords, _ = datasets.make_local_factors(200, 5, random_state=0)
+    >>> model = GWPCA().fit(X, coords)
+    >>> evidence = Evidence.gather(model, permutations=99, diagnostics=True)
+    >>> "Stationarity test" in model.summary(evidence)
+    True
+    """
+
+    stationarity: StationarityTest | None = None
+    diagnostics: pd.DataFrame | None = None
+    outliers: pd.DataFrame | None = None
+    statistics: pd.DataFrame | None = None
+    profile: pd.DataFrame | None = None
+
+    @classmethod
+    def gather(
+        cls,
+        model: GWPCA,
+        *,
+        permutations: int = 0,
+        reselect_bandwidth: bool = False,
+        random_state: int | None = None,
+        diagnostics: bool = False,
+        outliers: bool = False,
+        statistics: bool = False,
+        profile: bool = False,
+    ) -> Self:
+        """Compute the kinds asked for. Any `permutations` ask for the stationarity test."""
+        test = None
+        if permutations:
+            test = stationarity_test(
+                model,
+                permutations,
+                reselect_bandwidth=reselect_bandwidth,
+                random_state=random_state,
+            )
+        return cls(
+            test,
+            diagnose(model) if diagnostics else None,
+            find_outliers(model) if outliers else None,
+            local_statistics(model) if statistics else None,
+            profile_of(fitted(model).problem) if profile else None,
+        )
+
+    def summary(self) -> str:
+        parts = [] if self.stationarity is None else [self.stationarity.summary()]
+        for table, describe in [
+            (self.diagnostics, _describe_diagnostics),
+            (self.outliers, _describe_outliers),
+            (self.statistics, _describe_statistics),
+            (self.profile, _describe_profile),
+        ]:
+            if table is not None:
+                parts.append(describe(table))
+        return "\n\n".join(parts)
+
+
+def _spread(table: pd.DataFrame) -> pd.DataFrame:
+    return table.agg(["min", "median", "max"]).T
+
+
+def _describe_diagnostics(table: pd.DataFrame) -> str:
+    table = table[table["components_for_80"].notna()]
+    components = [name.removeprefix("gap_") for name in table if name.startswith("gap_")]
+    doubts = pd.DataFrame(
+        {
+            "inseparable": [np.sum(~table[f"separable_{c}"]) for c in components],
+            f"lead under {CLOSE_LEAD}": [
+                np.sum(table[f"margin_{c}"] < CLOSE_LEAD) for c in components
+            ],
+            "at a seam": [np.sum(table[f"seam_{c}"]) for c in components],
+            "median angle to global": [table[f"angle_{c}"].median() for c in components],
+        },
+        components,
+    )
+    windows = _spread(table[["effective_sample_size", "condition_number", "components_for_80"]])
+    return f"{section('Windows', windows, 1)}\n\n{section('Locations in doubt', doubts, 1)}"
+
+
+def _describe_outliers(table: pd.DataFrame) -> str:
+    distances = table[["score_distance", "orthogonal_distance"]]
+    spread = _spread(distances)
+    if cutoffs := table.attrs.get("cutoffs"):
+        spread["cut-off"] = pd.Series(cutoffs)
+        spread["beyond it"] = (distances > spread["cut-off"]).sum()
+    found = table["outlier"]
+    return section(
+        f"Outliers: {found.sum():,} of {len(found):,} observations ({found.mean():.1%})", spread
+    )
+
+
+def _describe_statistics(table: pd.DataFrame) -> str:
+    correlation = table.columns.str.startswith("corr_")
+    levels, pairs = _spread(table.loc[:, ~correlation]), _spread(table.loc[:, correlation])
+    widest = pairs.iloc[np.argsort((pairs["min"] - pairs["max"]).to_numpy(), kind="stable")[:5]]
+    return (
+        f"{section('Local means and standard deviations', levels, 3)}\n\n"
+        f"{section('The local correlations that vary most', widest)}"
+    )
+
+
+def _describe_profile(table: pd.DataFrame) -> str:
+    best = table.iloc[[table[criterion].argmin() for criterion in CRITERIA]]
+    return section(
+        f"The least score among {len(table):,} bandwidths",
+        best.set_axis([f"by {criterion}" for criterion in CRITERIA]),
+    )
