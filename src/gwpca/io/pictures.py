@@ -30,7 +30,8 @@ PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 def blank_figure() -> Figure:
     """Make a figure that pyplot does not know of, so that no window opens and none is kept."""
-    figure = Figure(dpi=IMAGE_DPI, layout="none", facecolor="white")
+    figure = Figure(dpi=IMAGE_DPI, facecolor="white")
+    figure.set_layout_engine("none")
     FigureCanvasAgg(figure)
     return figure
 

@@ -14,7 +14,6 @@ from .. import __version__
 from ..maps import layers
 from ..maps.breaks import Breaks
 from ..maps.colours import GLOBAL, LOCAL, NEGATIVE, POSITIVE
-from ..maps.shapes import Shapes
 from ..maps.themes import Theme
 from .page import Arrays, layer_content, shapes_content, write_page
 
@@ -87,14 +86,14 @@ def write_report(
         "colours": {"local": LOCAL, "global": GLOBAL, "positive": POSITIVE, "negative": NEGATIVE},
     }
     m, p, q = model.loadings_.shape
-    plural = "s" if q > 1 else ""
+    size = f"{m:,} places, {p} variables, {q} {'components' if q > 1 else 'component'}"
     notice = (
         f"Thinned: this page shows a random sample of {len(names):,} of the {m:,} places. "
         "The classes, the legend's counts and the summary are those of all places."
     )
     texts = {
         "title": str(title),
-        "subtitle": f"{m:,} places, {p} variables, {q} component{plural}. {layers.settings_text(model)}.",
+        "subtitle": f"{size}. {layers.settings_text(model)}.",
         "notice": notice if len(names) < m else "",
         "summary": model.summary(),
         "version": __version__,
@@ -136,7 +135,7 @@ def _place_names(model: "GWPCA", labels: Sequence[str] | pd.Series | None, rows:
 def _shapes(model: "GWPCA", rows: Rows, arrays: Arrays) -> dict[str, Any] | None:
     if model.geometry_ is None:
         return None
-    shapes = Shapes.of(model.geometry_.iloc[rows])
+    shapes = layers.model_shapes(model, rows)
     # A sample of polygons would be a map full of holes.
     return shapes_content(shapes if isinstance(rows, slice) else shapes.as_points(), arrays)
 

@@ -228,16 +228,19 @@ def as_numbers(values: ArrayLike, subject: str = "The values") -> NDArray[np.flo
 
 def range_labels(edges: NDArray[np.float64]) -> list[str]:
     """Word the ranges between edges, to a fifth of the narrowest one or better."""
-    widths = np.diff(edges)
-    largest = float(np.abs(edges).max()) or 1.0
-    narrowest = widths[widths > 0].min(initial=2 * largest)
-    decimals = math.ceil(-math.log10(narrowest / 5))
+    largest = np.abs(edges).max()
+    if len(edges) == 2 and edges[1] - edges[0] <= 1e-9 * largest:
+        return [f"{edges[1]:z.9g}"]
+    widths = np.where(np.diff(edges) > 0, np.diff(edges), largest)
+    decimals = np.ceil(-np.log10(widths / 5)).astype(int)
     whole = bool((edges == edges.round()).all())
-    if 1e-4 <= largest < 1e12:
-        style = f"z.{0 if whole else max(decimals, 0)}f"
-    else:
-        style = f"z.{max(decimals + math.floor(math.log10(largest)), 1)}e"
-    texts = [format(edge, style) for edge in edges]
+    texts = []
+    for position, edge in enumerate(edges):
+        if edge == 0 or (largest >= 1e-4 and abs(edge) < 1e12):
+            texts.append(f"{edge:z.{0 if whole or largest < 1e-4 else max(decimals.max(), 0)}f}")
+        else:
+            beside = decimals[max(position - 1, 0) : position + 1].max()
+            texts.append(f"{edge:.{max(beside + math.floor(math.log10(abs(edge))), 1)}e}")
     labels = [low if low == high else f"{low} to {high}" for low, high in pairwise(texts)]
     # Counts fall on the edges themselves, so their legend says which side an edge belongs to.
     return [labels[0], *(f"> {label}" for label in labels[1:])] if whole else labels

@@ -91,7 +91,7 @@ def biplot(
     dots = centred / model.local_scales_[position] @ vectors
     reach = 1.05 * np.abs(dots).max()
 
-    sheet = Sheet.of_panels(ax, 1, 1, 4.8, 4.8, keep_shape=True)
+    sheet = Sheet.of_panels(ax, 1, 1, 4.8, 4.8)
     ax = sheet.axes[0]
     variables = [shortened(name, 22) for name in model.feature_names_]
     # Arrows stop short of the sides by the width of a name, at about 16 letters to the inch.
@@ -113,7 +113,7 @@ def biplot(
         ax.spines["left"].set_visible(False)
     share = weights[window] / weights.max()
     opacity = np.clip(8 / np.sqrt(len(window)), 0.15, 0.5)
-    ax.scatter(*dots.T, s=4 + 26 * share, color=MUTED, alpha=opacity, linewidths=0)
+    ax.scatter(dots[:, 0], dots[:, 1], s=4 + 26 * share, color=MUTED, alpha=opacity, linewidths=0)
     _arrows(ax, tails, tips, variables, line=2 * reach * 0.14 / sheet.height)
     subtitle += f", sized by weight. Arrows: loadings × {stretch:.3g}"
     default = f"Local biplot: {layers.place_names(model.index_[[position]])[0]}"

@@ -47,17 +47,18 @@ def glyphs(
     if not isinstance(max_glyphs, Integral) or max_glyphs < 1:
         raise ValueError(f"max_glyphs must be a whole number, at least 1, not {max_glyphs!r}.")
     shapes = layers.model_shapes(model)
+    rows, spacing = _spaced(shapes, np.flatnonzero(model.valid_), max_glyphs)
+    radius = 0.62 * spacing * (shapes.bounds[2] - shapes.bounds[0])
+    shapes = shapes.padded(spacing / 2)
     sheet = Sheet.of_maps(ax, 1, shapes.tallness)
     ax = sheet.axes[0]
     ground = Key("", [""], ["#efeee8"]).rgba(np.where(model.valid_, 0, -1))
     Painter(shapes).paint(ax, ground, sheet.width, faint=True)
 
-    rows, spacing = _spaced(shapes, np.flatnonzero(model.valid_), max_glyphs)
     values = model.loadings_[rows, :, component]
     longest = np.abs(values).max()
     angles = np.linspace(0, 2 * np.pi, values.shape[1], endpoint=False)
     directions = np.c_[np.sin(angles), np.cos(angles)]
-    radius = 0.7 * spacing * (shapes.bounds[2] - shapes.bounds[0])
     centres = shapes.anchors[rows]
     spokes = np.abs(values)[..., None] / longest * radius * directions / (1, shapes.aspect)
     tails = np.broadcast_to(centres[:, None], spokes.shape)
@@ -66,7 +67,6 @@ def glyphs(
         colors=np.where(values.ravel() < 0, NEGATIVE, POSITIVE).tolist(),
         linewidths=1.0 if len(angles) <= 12 else 0.55,
         capstyle="round",
-        clip_on=False,
         zorder=3,
     )
     ax.add_collection(stars, autolim=False)
@@ -106,5 +106,5 @@ def _spaced(shapes: Shapes, rows: NDArray[np.intp], most: int) -> tuple[NDArray[
 
 def _spoke_key(direction: NDArray[np.float64]) -> Line2D:
     """A dial whose hand points the way of one variable's spoke."""
-    dial = Path.make_compound_path(Path.unit_circle(), Path([(0, 0), direction]))
+    dial = Path.make_compound_path(Path.unit_circle(), Path(np.outer((0, 1), direction)))
     return Line2D([], [], marker=dial, markersize=10.5, mfc="none", mec=INK, mew=0.7, linestyle="")

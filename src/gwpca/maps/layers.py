@@ -33,14 +33,18 @@ def check_fitted(model: "GWPCA", component: int = 0) -> None:
         raise ValueError(f"component counts from 0 to {last} in this model; got {component!r}.")
 
 
-def model_shapes(model: "GWPCA") -> Shapes:
+def model_shapes(model: "GWPCA", rows: NDArray[np.intp] | slice = slice(None)) -> Shapes:
     """Prepare the model's locations for drawing."""
     if model.geometry_ is None:
         raise ValueError(
             "This model was fitted on distances alone, so it has no places to map. "
             "Fit it on a GeoDataFrame."
         )
-    return Shapes.of(model.geometry_)
+    geometry = model.geometry_.iloc[rows]
+    # Bare longitudes and latitudes give the model a CRS that its geometry may lack.
+    if geometry.crs is None and model.crs_ is not None and abs(geometry.total_bounds).max() <= 360:
+        geometry = geometry.set_crs(model.crs_)
+    return Shapes.of(geometry)
 
 
 def global_shares(model: "GWPCA") -> NDArray[np.float64]:
@@ -152,10 +156,11 @@ def variance_theme(model: "GWPCA", component: int | None, breaks: Breaks) -> The
     q = model.loadings_.shape[2]
     what = f"PC1 to PC{q}" if component is None and q > 1 else f"PC{(component or 0) + 1}"
     higher = np.count_nonzero(local > overall + 1e-9)
+    valid = np.count_nonzero(model.valid_)
+    where = f"all {valid:,}" if higher == valid else f"{higher:,} of {valid:,}"
     return Theme(
         f"Local variance explained by {what}",
-        f"The global PCA explains {overall:.1f}%; the local one explains more at "
-        f"{higher:,} of {np.count_nonzero(model.valid_):,} places",
+        f"The global PCA explains {overall:.1f}%; the local one explains more at {where} places",
         Key.of_breaks("% of variance", breaks, local),
         [Panel("", breaks.classify(local))],
     )

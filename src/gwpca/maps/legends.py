@@ -103,9 +103,11 @@ def number_areas(ax: Axes, shapes: Shapes, classes: NDArray[np.intp]) -> None:
         if room[spot] > size * (0.03 if turn < len(deepest) else 0.12):
             room = np.minimum(room, np.hypot(*(spots - spots[spot]).T))
             number = str(classes[spot] + 1)
+            x, y = shapes.anchors[rows[spot]]
             ax.text(
-                *shapes.anchors[rows[spot]],
-                s=number,
+                x,
+                y,
+                number,
                 ha="center",
                 va="center",
                 bbox={"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.85},
@@ -116,10 +118,11 @@ def number_areas(ax: Axes, shapes: Shapes, classes: NDArray[np.intp]) -> None:
 def _width_on_ground(shapes: Shapes) -> float:
     """The map's width in metres through its middle, or NaN where the CRS does not say."""
     crs = shapes.crs
-    if crs is None or crs.geodetic_crs is None or not (crs.is_geographic or crs.is_projected):
+    globe = None if crs is None else crs.get_geod()
+    if crs is None or globe is None:
         return math.nan
     west, south, east, north = shapes.bounds
     # Measured, because a projection's metre need not be one: Web Mercator's is 0.6 in Dublin.
     to_degrees = Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
     path = to_degrees.transform(np.linspace(west, east, 5), np.full(5, (south + north) / 2))
-    return crs.get_geod().line_length(*path)
+    return globe.line_length(*path)

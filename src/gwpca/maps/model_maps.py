@@ -14,7 +14,7 @@ from .colours import GLOBAL, MUTED, OUTLINE
 from .legends import LEGEND_GAP
 from .lettering import SMALL_SIZE, literal
 from .painter import Painter
-from .sheet import Sheet, Target, draw_theme
+from .sheet import Sheet, Target, draw_theme, inches_of
 
 if TYPE_CHECKING:
     from ..model.estimator import GWPCA
@@ -142,8 +142,7 @@ def draw_variance(
     sheet = draw_theme(theme, painter, target, title, side=_HISTOGRAM_WIDTH + 0.1)
     legend = sheet.corner.get_legend()
     assert legend is not None
-    bottom = sheet.height - legend.get_window_extent().height / sheet.figure.dpi
-    bottom -= _HISTOGRAM_HEIGHT + 0.4
+    bottom = sheet.height - inches_of(legend)[1] - _HISTOGRAM_HEIGHT - 0.4
     if not sheet.own or breaks.k == 1 or bottom < 0.3:
         return sheet
     inches = (sheet.width + LEGEND_GAP + 0.05, bottom, _HISTOGRAM_WIDTH, _HISTOGRAM_HEIGHT)

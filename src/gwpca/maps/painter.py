@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial import KDTree
 
-from .colours import OUTLINE
+from .colours import INK
 from .shapes import LINE, POINT, POLYGON, Shapes
 
 #: Beyond this many places, single ones are too small to see and too slow to draw.
@@ -57,11 +57,11 @@ class Painter:
         ax.set_aspect(self.shapes.aspect)
         ax.set_axis_off()
 
-    def spacing(self, neighbour: int) -> float:
-        """The usual distance from a place to its n-th nearest other, in map widths."""
+    def spacing(self, neighbour: int, quantile: float = 0.5) -> float:
+        """A quantile of the distance from a place to its n-th nearest other, in map widths."""
         spots = self._tree.data
         distances, _ = self._tree.query(spots[:: len(spots) // 1000 + 1], [neighbour + 1])
-        return min(float(np.median(distances)), 1.0)
+        return float(np.quantile(np.minimum(distances, 1), quantile))
 
     @cached_property
     def lattice(self) -> tuple[NDArray[np.intp], Box] | None:
@@ -123,7 +123,7 @@ class Painter:
             collection = PathCollection(
                 paths,
                 facecolors=colours[owners] if filled else "none",
-                edgecolors=(OUTLINE, 0.7) if filled else colours[owners],
+                edgecolors=(INK, 0.5) if filled else colours[owners],
                 linewidths=(outline or 0) if filled else 1.4 if smooth else 0.7,
                 antialiaseds=smooth,
                 joinstyle="round",
@@ -133,11 +133,13 @@ class Painter:
         points = self.shapes.kinds == POINT
         if points.any():
             diameter = np.clip(72 * inches * self.spacing(2), 1.6, 3 + inches)
+            x, y = shapely.get_coordinates(self.shapes.parts[points]).T
             ax.scatter(
-                *shapely.get_coordinates(self.shapes.parts[points]).T,
+                x,
+                y,
                 s=diameter**2,
                 facecolors=colours[self.shapes.owners[points]],
-                edgecolors=(OUTLINE, 0.7),
+                edgecolors=(INK, 0.5),
                 linewidths=outline or 0,
                 antialiaseds=smooth,
             )
@@ -151,13 +153,13 @@ class Painter:
         return self._images[width]
 
     def _binned(self, width: int, height: int) -> NDArray[np.intp]:
-        """Give each pixel to the nearest point, if one is within the usual spacing."""
+        """Give each pixel to the nearest point, if one is as near as most points' neighbours."""
         spots = self.shapes.on_page(shapely.get_coordinates(self.shapes.parts)) * width
         columns, rows = np.minimum(spots.astype(np.intp), (width - 1, height - 1)).T
         places = np.full((height, width), -1)
         places[rows, columns] = self.shapes.owners
         distances, nearest = distance_transform_edt(places < 0, return_indices=True)
-        reach = np.clip(self.spacing(8) * width, 1.5, width / 80)
+        reach = np.clip(self.spacing(8, 0.9) * width, 1.5, width / 80)
         return np.where(distances <= reach, places[tuple(nearest)], -1)
 
     def _rendered(self, width: int, height: int) -> NDArray[np.intp]:

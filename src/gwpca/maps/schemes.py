@@ -11,6 +11,7 @@ Floats = NDArray[np.float64]
 MAPCLASSIFY_SCHEMES = (
     "box_plot",
     "equal_interval",
+    "fisher_jenks_sampled",
     "head_tail_breaks",
     "jenks_caspall",
     "jenks_caspall_forced",
@@ -64,11 +65,13 @@ def _class_starts(ordered: Floats, k: int) -> NDArray[np.intp]:
         gaps = gaps / gaps.max()
         spaced = np.r_[0.0, np.cumsum(gaps)]
         classes = ckmeans.ckmeans(spaced - spaced[len(spaced) // 2], k)
+        starts = np.cumsum([len(group) for group in classes])[:-1]
         # A class across a gap g costs at least g²/2, so no better answer spans one this wide.
         # Narrowing far wider gaps leaves the optimum where it is, and wins back lost digits.
-        forbidding = 2 * np.sqrt(sum(group.var() * len(group) for group in classes))
+        offsets = (np.r_[0.0, np.cumsum(run[:-1])] for run in np.split(np.r_[gaps, 0], starts))
+        forbidding = 2 * np.sqrt(sum(group.var() * len(group) for group in offsets))
         if not 0 < forbidding < 1e-3:
-            return np.cumsum([len(group) for group in classes])[:-1]
+            return starts
         gaps = np.minimum(gaps, forbidding)
 
 
@@ -86,7 +89,8 @@ def _symmetric(ordered: Floats, k: int) -> Floats:
 
 def _signed_median(ordered: Floats) -> Floats:
     sides = ordered[ordered <= 0], ordered[ordered > 0]
-    return np.array([0.0, *(np.median(side) for side in sides if side.size)])
+    medians = [np.median(side) for side in sides if side.size and np.median(side) < side[-1]]
+    return np.array([0.0, *medians])
 
 
 def _from_mapclassify(ordered: Floats, k: int, scheme: str) -> Floats:
@@ -95,4 +99,7 @@ def _from_mapclassify(ordered: Floats, k: int, scheme: str) -> Floats:
     with warnings.catch_warnings():
         # It warns when ties leave fewer classes, which is what `Breaks.fit` promises.
         warnings.simplefilter("ignore", UserWarning)
-        return np.asarray(mapclassify.classify(ordered, scheme.replace("_", ""), k=k).bins, float)
+        # Its default sample, a tenth, can be fewer values than there are classes.
+        share = min(1000 / len(ordered), 1.0)
+        found = mapclassify.classify(ordered, scheme.replace("_", ""), k=k, pct_sampled=share)
+    return np.asarray(found.bins, float)

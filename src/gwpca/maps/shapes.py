@@ -48,7 +48,7 @@ class Shapes:
         in_degrees = geometry.crs is not None and geometry.crs.is_geographic
         if in_degrees:
             parts = _joined_across_180(parts)
-        west, south, east, north = shapely.total_bounds(parts)
+        west, south, east, north = _visible_bounds(parts, owners)
         # A degree of longitude shrinks with the cosine of the latitude.
         aspect = 1 / max(np.cos(np.radians((south + north) / 2)), 0.1) if in_degrees else 1.0
         width, height = east - west, (north - south) * aspect
@@ -66,6 +66,12 @@ class Shapes:
         owners = position[self.owners]
         kept = owners >= 0
         return replace(self, parts=self.parts[kept], owners=owners[kept], count=len(rows))
+
+    def padded(self, margin: float) -> "Shapes":
+        """Widen the view on every side by `margin` map widths."""
+        west, south, east, north = self.bounds
+        x, y = margin * (east - west), margin * (east - west) / self.aspect
+        return replace(self, bounds=(west - x, south - y, east + x, north + y))
 
     def as_points(self) -> "Shapes":
         """Stand each place at its anchor."""
@@ -130,6 +136,17 @@ def _simple_parts(geometries: NDArray[np.object_]) -> tuple[NDArray[np.object_],
         owners = owners[whole]
     drawn = np.isfinite(shapely.bounds(parts)).all(axis=1)
     return parts[drawn], owners[drawn]
+
+
+def _visible_bounds(parts: NDArray[np.object_], owners: NDArray[np.intp]) -> NDArray[np.float64]:
+    """The bounds without remote islets too small to see, unless one is a place's main part."""
+    bounds = shapely.total_bounds(parts)
+    if not (np.diff(owners) == 0).any():
+        return bounds
+    areas, largest = shapely.area(parts), np.zeros(owners[-1] + 1)
+    np.maximum.at(largest, owners, areas)
+    speck = ((bounds[2:] - bounds[:2]).max() / 400) ** 2
+    return shapely.total_bounds(parts[(areas == 0) | (areas > speck) | (areas == largest[owners])])
 
 
 def _simplified(parts: NDArray[np.object_], tolerance: float) -> NDArray[np.object_]:

@@ -7,6 +7,7 @@ leaves gaps around axes of a fixed aspect.
 import math
 from dataclasses import dataclass
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
@@ -50,15 +51,17 @@ class Sheet:
             )
         if count == 1:
             width = min(6.2, 5.6 / tallness)
-            return cls.of_panels(target, 1, 1, width, width * tallness, keep_shape=True)
+            return cls.of_panels(target, 1, 1, width, width * tallness)
         across, down = (7.0, 7.0) if count <= 12 else (9.5, 11.0)
 
         def width_with(columns: int) -> float:
             rows = math.ceil(count / columns)
             return min(across / columns, (down / rows - _LINE) / tallness)
 
-        # The largest maps win, with a mild dislike of empty cells.
-        columns = max(range(1, count + 1), key=lambda c: width_with(c) * 0.93 ** (-count % c))
+        # The largest maps win, but each empty cell counts against a layout.
+        columns = max(
+            range(1, count + 1), key=lambda c: width_with(c) / (count + -count % c) ** 1.5
+        )
         width = min(width_with(columns), 4.5 / tallness)
         return cls.of_panels(target, count, columns, width, width * tallness)
 
@@ -70,15 +73,13 @@ class Sheet:
         columns: int,
         width: float,
         height: float,
-        keep_shape: bool = False,
     ) -> "Sheet":
         """Make `count` panels of the given size, or adopt the user's axes at theirs."""
         if isinstance(target, Axes):
             if count > 1:
                 raise ValueError(f"ax holds one map, and this plot has {count}. Leave ax out.")
             figure = target.figure.figure
-            room = target.bbox.size / figure.dpi
-            size = min(room / (width, height)) * width if keep_shape else room[0]
+            size = min(target.bbox.width, target.bbox.height * width / height) / figure.dpi
             return cls(figure, [target], 1, size, size * height / width, own=False)
         if target is None:
             from matplotlib import pyplot  # only here, so that batch work leaves pyplot alone
@@ -113,8 +114,7 @@ class Sheet:
         `left` and `below` are inches kept for axis labels, and `side` is the least width of the
         legend's column.
         """
-        dpi = self.figure.dpi
-        legend_width, legend_height = legend.get_window_extent().size / dpi if legend else (0, 0)
+        legend_width, legend_height = inches_of(legend) if legend else (0, 0)
         side = max(side, legend_width) + LEGEND_GAP
         captions = max(ax.get_title().count("\n") + 1 if ax.get_title() else 0 for ax in self.axes)
         caption = captions * _LINE + 0.05 * bool(captions)
@@ -124,9 +124,9 @@ class Sheet:
             return
         rows = math.ceil(len(self.axes) / self.columns)
         step_x, step_y = self.width + _GUTTER, self.height + caption + _GUTTER
-        top = _MARGIN + caption + sum(_inches(text)[1] + 0.09 for text in heading)
+        top = _MARGIN + caption + sum(inches_of(text)[1] + 0.09 for text in heading)
         body = max(rows * step_y - caption - _GUTTER + below, legend_height)
-        across = max([self.columns * step_x - _GUTTER + side, *(_inches(t)[0] for t in heading)])
+        across = max([self.columns * step_x - _GUTTER + side, *(inches_of(t)[0] for t in heading)])
         width, height = left + across + 2 * _MARGIN, top + body + _MARGIN
         self.figure.set_size_inches(width, height)
         for position, ax in enumerate(self.axes):
@@ -145,7 +145,7 @@ class Sheet:
             texts.append(
                 ax.text(0, 1, subtitle, transform=ax.transAxes + above, va="bottom", **style)
             )
-            rise += _inches(texts[0])[1] + 0.07
+            rise += inches_of(texts[0])[1] + 0.07
         if title:
             title = wrapped(title, round(room * 12))
             style = literal(title, TITLE_SIZE)
@@ -188,7 +188,8 @@ def draw_theme(
     return sheet
 
 
-def _inches(text: Text) -> tuple[float, float]:
-    box = text.get_window_extent()
-    assert text.figure is not None
-    return box.width / text.figure.dpi, box.height / text.figure.dpi
+def inches_of(artist: Artist) -> tuple[float, float]:
+    """The width and height of a text or a legend."""
+    box = artist.get_window_extent()
+    assert artist.figure is not None
+    return box.width / artist.figure.dpi, box.height / artist.figure.dpi

@@ -73,12 +73,15 @@ class PlaceMap {
     });
     const chosen = new Bokeh.ColumnDataSource({ data: { x: [], y: [] } });
     const colour = { field: "colour" };
-    const outline = count > 5000 ? null : "#4d4d4d99";
+    // Crowded areas are edged in their own colour, or the page would show through their seams.
+    const isDots = kind === "points" && !this.shapes.cell;
+    const outline = count <= 5000 ? "#4d4d4d99" : isDots ? null : colour;
     const style =
       kind === "lines"
         ? { line_color: colour, line_width: 2.5 }
         : { fill_color: colour, line_color: outline, line_width: 0.5 };
     const renderer = this.addGlyph(kind, source, style);
+    renderer.hover_glyph = null; // or every move of the pointer would repaint every place
     // On the overlay, a new highlight does not repaint the places under it.
     const highlights = [["white", 5], ["black", 2]].map(([line_color, line_width]) => {
       const hollow = kind === "lines" ? {} : { fill_color: null };
@@ -114,6 +117,8 @@ class PlaceMap {
       new Bokeh.HoverTool({ renderers, tooltips: null, callback: hover, visible: false }),
       new Bokeh.TapTool({ renderers, behavior: "inspect", callback: tap, visible: false }),
     );
+    // Bokeh takes any two quick clicks for a double one, however far apart they are.
+    this.figure.on_event("doubletap", tap);
     byId("map").addEventListener("pointerleave", () => (tooltip.hidden = true));
     byId("map").addEventListener("pointermove", ({ clientX, clientY }) => {
       tooltip.style.left = `${clientX + 14}px`;
@@ -128,7 +133,7 @@ class PlaceMap {
   sizePoints(scale) {
     const points = this.kinds.find(({ kind }) => kind === "points");
     if (!points || this.shapes.cell) return;
-    const size = Math.min(Math.max(Math.round(this.shapes.spacing * scale), 4), 11);
+    const size = Math.min(Math.max(Math.round(1.4 * this.shapes.spacing * scale), 4), 11);
     for (const glyph of [points.renderer.glyph, points.renderer.nonselection_glyph]) {
       glyph.size = size;
     }
