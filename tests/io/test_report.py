@@ -112,7 +112,7 @@ def test_the_map_is_repainted_on_the_given_breaks(show, dublin_model):
 def test_names_stay_text_and_invalid_places_say_so(show):
     model, markup = island_model(AWKWARD_NAMES, q=1), "<img src=x onerror=alert(1)> $title"
     labels = pd.Series([markup, *map(str, range(1, 80))])[::-1]
-    page = show(model, labels=labels, title=AWKWARD_NAMES[0])
+    page = show(model, labels=labels, title=AWKWARD_NAMES[0], breaks=Breaks([0, 100]))
     assert page.title() == page.inner_text("h1") == AWKWARD_NAMES[0]
     assert column(page, "loadings", 1) == AWKWARD_NAMES
     assert column(page, "legend", 1) == [*AWKWARD_NAMES, "no data"]
@@ -120,6 +120,8 @@ def test_names_stay_text_and_invalid_places_say_so(show):
     click(page, model, 0, markup)
     assert page.inner_text("#facts").startswith("No data")
     assert page.locator("img").count() == 0
+    page.select_option("#layer", "Variance: this component")
+    assert column(page, "legend", 1) == ["0 to 100", "no data"]
 
 
 def test_a_model_without_places_is_searched_by_name(show):

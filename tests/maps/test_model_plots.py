@@ -82,6 +82,11 @@ def test_loadings_share_one_symmetric_scale(dublin_model, dublin_variables):
     assert [label.split("(")[0] for label in other] == [label.split("(")[0] for label in legend]
 
 
+def test_a_lone_variable_is_named_in_the_title(dublin_model):
+    ax = plot.loadings(dublin_model, variables="SC1", ax=pyplot.gca())
+    assert (ax.get_title("left"), ax.get_title()) == ("Local loadings on PC1: SC1", "")
+
+
 def test_winners_have_the_published_counts_and_keep_their_colours(dublin_model):
     first, third = (plot.winners(dublin_model, component) for component in (0, 2))
     assert {"LARent  (94)", "DiffAdd  (67)", "Age18_24  (19)"} <= set(legend_of(first))

@@ -148,7 +148,8 @@ def _component(
 
     name, share = f"PC{component + 1}", model.local_pv_[:, component]
     loadings = layers.loadings_theme(model, component, breaks["loadings"], model.feature_names_)
-    variance = layers.variance_theme(model, component, breaks[f"Comp.{component + 1}_PV"])
+    share_breaks = breaks.get(f"Comp.{component + 1}_PV", breaks["local_CP"])
+    variance = layers.variance_theme(model, component, share_breaks)
     content = {
         "name": name,
         "global": model.global_loadings_[:, component].tolist(),

@@ -81,7 +81,7 @@ def glyphs(
         labels.append(f"{NO_DATA_LABEL}  ({np.count_nonzero(~model.valid_):,})")
     subtitle = f"The longest spoke is a loading of {longest:.2f}"
     if len(rows) < np.count_nonzero(model.valid_):
-        subtitle += f". {len(rows):,} of {len(model.valid_):,} places, evenly spread"
+        subtitle += f"; {len(rows):,} of {len(model.valid_):,} places are shown"
     title = f"Local loadings on PC{component + 1}" if title is None else title
     sheet.finish(title, subtitle, side_legend(ax, handles, labels, "Spoke"))
     return ax

@@ -86,8 +86,9 @@ def model_breaks(
     }
     if model.focal_scores_ is not None:
         layers["scores"] = (signed_breaks, model.focal_scores_)
-    for component, share in enumerate(model.local_pv_.T, 1):
-        layers[f"Comp.{component}_PV"] = (variance_breaks, share)
+    if model.loadings_.shape[2] > 1:  # the share of a lone component is local_CP itself
+        for component, share in enumerate(model.local_pv_.T, 1):
+            layers[f"Comp.{component}_PV"] = (variance_breaks, share)
     named = {UNNAMED: given} if isinstance(given, Breaks) else dict(given or {})
     if UNNAMED in named:
         low, high = named[UNNAMED].edges[[0, -1]]

@@ -33,7 +33,9 @@ def theme_legend(ax: Axes, theme: Theme) -> Legend:
         label = wrapped(entry.label, 30) if theme.key.nominal else entry.label
         labels.append(f"{label}  ({' | '.join(f'{count:,}' for count in counts)})")
     swatches = [Patch(fc=entry.colour, ec=OUTLINE, lw=0.4) for entry in entries]
-    counted = "places" if len(theme.panels) == 1 else "places by map" if apart else "all maps"
+    counted = (
+        "places" if len(theme.panels) == 1 else "places by map" if apart else "places, all maps"
+    )
     title = wrapped(theme.key.title, 26)
     gap = " " if len(title) + len(counted) < 24 else "\n"
     return side_legend(ax, swatches, labels, f"{title}{gap}({counted})")

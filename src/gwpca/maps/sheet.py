@@ -116,11 +116,13 @@ class Sheet:
         """
         legend_width, legend_height = inches_of(legend) if legend else (0, 0)
         side = max(side, legend_width) + LEGEND_GAP
-        captions = max(ax.get_title().count("\n") + 1 if ax.get_title() else 0 for ax in self.axes)
-        caption = captions * _LINE + 0.05 * bool(captions)
-        heading = self._heading(title, subtitle, caption)
+        caption = 0.0
+        if len(self.axes) > 1:
+            caption = 0.05 + _LINE * max(ax.get_title().count("\n") + 1 for ax in self.axes)
+        heading = self._heading(title, subtitle, caption, side)
         if not self.own:
-            self._make_room(side)
+            # Usual legends all get the same room, so that maps side by side keep one size.
+            self._make_room(max(side, 1.8) if legend else 0)
             return
         rows = math.ceil(len(self.axes) / self.columns)
         step_x, step_y = self.width + _GUTTER, self.height + caption + _GUTTER
@@ -134,10 +136,10 @@ class Sheet:
             x, y = _MARGIN + left + column * step_x, height - top - row * step_y - self.height
             ax.set_position((x / width, y / height, self.width / width, self.height / height))
 
-    def _heading(self, title: str, subtitle: str, rise: float) -> list[Text]:
+    def _heading(self, title: str, subtitle: str, rise: float, side: float) -> list[Text]:
         """Stack the subtitle and the title over the first panel. No title means neither."""
         ax, texts = self.axes[0], []
-        room = max(self.width * self.columns + 1.3, 4.5 * self.own)
+        room = max(self.width * self.columns + side, 4.5) if self.own else self.width + side / 2
         if title and subtitle:
             subtitle = wrapped(subtitle, round(room * 16))
             above = ScaledTranslation(0, rise + 0.1, self.figure.dpi_scale_trans)
@@ -179,12 +181,15 @@ def draw_theme(
         brush.paint(ax, theme.key.rgba(panel.classes), sheet.width)
         if theme.key.nominal and len(theme.key.labels) > DISTINCT_VARIABLES:
             number_areas(ax, brush.shapes, panel.classes)
-        if panel.title:
+        if len(theme.panels) > 1:
             caption = wrapped(panel.title, round(sheet.width * 14))
             ax.set_title(caption, y=1, pad=2, **literal(caption))
     scale_bar(sheet.axes[(len(sheet.axes) - 1) // sheet.columns * sheet.columns], shapes)
     legend = theme_legend(sheet.corner, theme)
-    sheet.finish(theme.title if title is None else title, theme.subtitle, legend, side=side)
+    if title is None:
+        lone = theme.panels[0].title if len(theme.panels) == 1 else ""
+        title = f"{theme.title}: {lone}" if lone else theme.title
+    sheet.finish(title, theme.subtitle, legend, side=side)
     return sheet
 
 

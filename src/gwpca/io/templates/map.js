@@ -75,7 +75,7 @@ class PlaceMap {
     const colour = { field: "colour" };
     // Crowded areas are edged in their own colour, or the page would show through their seams.
     const isDots = kind === "points" && !this.shapes.cell;
-    const outline = count <= 5000 ? "#4d4d4d99" : isDots ? null : colour;
+    const outline = count <= 5000 ? "#22222288" : isDots ? null : colour;
     const style =
       kind === "lines"
         ? { line_color: colour, line_width: 2.5 }
