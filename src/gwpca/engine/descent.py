@@ -11,13 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from . import lanes
-from .compiling import entry, step
+from .compiling import entry, formula, step
 from .kernels import BOXCAR, weight
-from .lanes import WIDTH, LaneArray
+from .lanes import WIDTH, LaneArray, Lanes
 from .metrics import Metric, squared_distance
 from .rings import ROW, Rings, narrow, offsets
 from .sums import CHUNK, Adder, Moments, add, centre_on, clear, finish, new_adder, sum_count, tally
 from .tiles import highest_new_level
+
+# For each of the five terms of b, the lanes in which it is the first factor, and the second.
+_FIRST, _SECOND = (np.eye(5, 6)[:, [*terms, 5]].flatten() for terms in np.triu_indices(5))
 
 
 class Discs(NamedTuple):
@@ -126,20 +129,24 @@ def _collapse(
     weights: LaneArray,
     adder: Adder,
 ) -> None:
-    products = lanes.numbers(weights)
+    first, second = lanes.grouped(_FIRST), lanes.grouped(_SECOND)
     for start in range(0, count, CHUNK):
         size = CHUNK if start + CHUNK < count else count - start
         for j in range(size):
-            x, y = inside[0, start + j] - origin[0], inside[1, start + j] - origin[1]
-            height = inside[2, start + j] - origin[2]
-            b = (1.0, x, y, height, x * x + y * y + height * height)
-            lane = j * WIDTH
-            for first in range(5):
-                for second in range(first, 5):
-                    products[np.uintp(lane)] = b[first] * b[second]
-                    lane += 1
-            products[np.uintp(lane)] = 0.0
+            i = np.uintp(start + j)
+            x, y, height = (
+                inside[0, i] - origin[0],
+                inside[1, i] - origin[1],
+                inside[2, i] - origin[2],
+            )
+            b = (x, y, height, x * x + y * y + height * height)
+            weights[j] = _pick(first, b) * _pick(second, b)
         add(sums, weights, z, inside[ROW][start:], size, adder)
+
+
+@formula
+def _pick(masks: LaneArray, b: tuple) -> Lanes:
+    return masks[0] + masks[1] * b[0] + masks[2] * b[1] + masks[3] * b[2] + masks[4] * b[3]
 
 
 @step

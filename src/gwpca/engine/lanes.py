@@ -302,6 +302,26 @@ def _emit_append(context: Any, builder: ir.IRBuilder, signature: Any, arguments:
     return context.get_dummy_value()
 
 
+def _emit_take(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+    """Sixteen plain loads, which beat the gather instructions."""
+    floats, offsets = (
+        context.make_array(kind)(context, builder, array).data
+        for kind, array in zip(signature.args[:2], arguments[:2], strict=True)
+    )
+    offsets, floats = builder.gep(offsets, [arguments[2]]), builder.gep(floats, [arguments[3]])
+    taken = _constant(0.0)
+    for lane in map(_INDEX, range(WIDTH)):
+        offset = builder.load(builder.gep(offsets, [lane]))
+        taken = builder.insert_element(taken, builder.load(builder.gep(floats, [offset])), lane)
+    return taken
+
+
+@_compiled(_LANES, _emit_take)
+def take(floats: np.ndarray, offsets: np.ndarray, start: int, shift: int) -> Lanes:
+    """The items of a C-ordered array at WIDTH flat `offsets`, from `start` on, plus `shift`."""
+    return floats.take(offsets[start : start + WIDTH] + shift)
+
+
 @_compiled(lambda shape: _lane_array(len(shape)), _emit_empty)
 def empty(shape: tuple[int, ...]) -> LaneArray:
     return _NumpyLaneArray(np.full((*shape[:-1], shape[-1] * WIDTH), np.nan))

@@ -7,6 +7,7 @@ from .compiling import entry, step
 from .lanes import WIDTH, LaneArray, Lanes
 from .metrics import EUCLIDEAN, Metric, squared_distance
 from .rings import (
+    ROW,
     Node,
     Rings,
     enclose,
@@ -26,7 +27,7 @@ def adaptive_radii(
     points: np.ndarray, size: int, centres: np.ndarray, k: int, metric: Metric
 ) -> np.ndarray:
     """The radii of the tiled (3, m) `centres` among `size` observations."""
-    radii = np.empty(centres.shape[1])
+    radii, points = np.empty(centres.shape[1]), points[:ROW]
     rings = start_descent(points, size, centres)
     _straight_radii(points, rings, centres, k, radii)
     if metric.kind != EUCLIDEAN:

@@ -30,7 +30,7 @@ class Rings(NamedTuple):
 
     points: np.ndarray  # (levels, 4, room)
     sizes: np.ndarray  # (levels + 1,) the last is the number of all observations
-    inside: np.ndarray  # (4, room) what the latest node found inside every window
+    inside: np.ndarray  # (4 or 0, room) what the latest node found inside every window, if wanted
 
 
 class Node(NamedTuple):
@@ -46,11 +46,14 @@ def point_set(positions: np.ndarray) -> np.ndarray:
     return points
 
 
-def start_descent(points: np.ndarray, size: int, centres: np.ndarray) -> Rings:
+def start_descent(
+    points: np.ndarray, size: int, centres: np.ndarray, *, keep_inside: bool = False
+) -> Rings:
     """Room for a descent. Only the part that the rings fill is ever touched."""
     levels = root_level(centres.shape[1] // WIDTH) + 1
     sizes = np.full(levels + 1, size)
-    return Rings(np.empty((levels, *points.shape)), sizes, np.empty(points.shape))
+    inside = np.empty((len(points) if keep_inside else 0, points.shape[1]))
+    return Rings(np.empty((levels, *points.shape)), sizes, inside)
 
 
 @step
@@ -111,7 +114,7 @@ def sort_out(
     Observations in the node's own box stay in the ring, where a window can leave them out.
     """
     candidates, ring, inside = lanes.grouped(parent), rings.points[level], rings.inside
-    in_ring, in_all = 0, 0
+    rows, in_ring, in_all = parent.shape[0], 0, 0
     for group in range((rings.sizes[level + 1] + WIDTH - 1) // WIDTH):
         x = offsets(candidates, group, node.centre)
         nearest, furthest = span(x, node, pivot)
@@ -124,16 +127,14 @@ def sort_out(
             | (lanes.absolute(x[2]) > node.half[2])
         )
         doubtful = within & ~certain
-        for row in range(4):
+        for row in range(rows):
             lanes.append(ring, (row, in_ring), candidates[row, group], doubtful)
         in_ring += lanes.count(doubtful)
-        if lanes.count(certain):
-            for row in range(4):
-                lanes.append(inside, (row, in_all), candidates[row, group], certain)
-            in_all += lanes.count(certain)
-    lanes.append(ring, (0, in_ring), lanes.full(np.nan), lanes.full(1) > 0)
-    for row in range(1, 4):
-        lanes.append(ring, (row, in_ring), lanes.full(0), lanes.full(1) > 0)
+        for row in range(inside.shape[0]):
+            lanes.append(inside, (row, in_all), candidates[row, group], certain)
+        in_all += lanes.count(certain)
+    for row in range(rows):
+        lanes.append(ring, (row, in_ring), lanes.full(np.nan), lanes.full(1) > 0)
     rings.sizes[level] = in_ring
     return in_all
 

@@ -32,8 +32,8 @@ def select(
             mass = lanes.where(
                 within, mass + (lanes.full(1) if weights is None else weights[j]), mass
             )
-            under = lanes.where(within, lanes.maximum(under, value), under)
-            above = lanes.where(within, above, lanes.minimum(above, value))
+            under = lanes.maximum(lanes.where(within, value, low), under)
+            above = lanes.minimum(lanes.where(within, high, value), above)
         excess = mass - rank + half
         enough = excess >= 0
         short, over, side = _illinois(excess, short, over, side)

@@ -47,6 +47,7 @@ class Adder(NamedTuple):
     """Scratch space for `add`."""
 
     centre: np.ndarray  # (p,)
+    offsets: np.ndarray  # (CHUNK,) where each row starts in z
     values: LaneArray  # (p + 1, CHUNK / WIDTH) 1 and the centred variables, side by side
     products: LaneArray  # (_COLUMNS, CHUNK / WIDTH)
 
@@ -58,7 +59,7 @@ def new_adder(variables: int) -> Adder:
         for group in range(CHUNK // WIDTH):
             values[a, group] = lanes.full(1)
     centre = lanes.numbers(lanes.empty((variables // WIDTH + 1,)))
-    return Adder(centre, values, lanes.empty((_COLUMNS, CHUNK // WIDTH)))
+    return Adder(centre, np.empty(CHUNK, np.intp), values, lanes.empty((_COLUMNS, CHUNK // WIDTH)))
 
 
 @formula
@@ -92,16 +93,19 @@ def add(
 
     This is a matrix product, and most of the engine's time.
     """
-    variables, centre, values, products = z.shape[1], adder.centre, adder.values, adder.products
-    gathered, factors = lanes.numbers(values), lanes.numbers(products)
+    variables, (centre, offsets, values, products) = z.shape[1], adder
+    groups, factors = (size + WIDTH - 1) // WIDTH, lanes.numbers(products)
     for j in range(size):
-        row = np.uintp(rows[j])
+        offsets[j] = int(rows[j]) * variables
+    for j in range(size, groups * WIDTH):
+        offsets[j] = 0
+    for group in range(groups):
         for a in range(variables):
-            gathered[a + 1, j] = z[row, a] - centre[a]
+            values[a + 1, group] = lanes.take(z, offsets, group * WIDTH, a) - centre[a]
     a = b = 0
     for first in range(0, sums.shape[0], _COLUMNS):
         for column in range(_COLUMNS):
-            for group in range((size + WIDTH - 1) // WIDTH):
+            for group in range(groups):
                 products[column, group] = values[a, group] * values[b, group]
             if b < variables:
                 b += 1

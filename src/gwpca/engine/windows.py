@@ -96,7 +96,7 @@ class TreeWindows(Windows):
     def moments(self, z: np.ndarray, *, collapse: bool = True) -> Moments:
         collapse = collapse and self.kernel.polynomial and self.metric.kind == EUCLIDEAN
         discs = self._discs(whole=False, collapse=collapse)
-        rings = start_descent(self.sample.points, len(self.sample), discs.centres)
+        rings = start_descent(self.sample.points, len(self.sample), discs.centres, keep_inside=True)
         moments = empty_moments(z.shape[1], -(-len(self) // WIDTH))
         descend(z, self.sample.points, rings, discs, moments)
         if self.kernel.reach < self.kernel.support and z.shape[1]:
