@@ -149,3 +149,22 @@ def test_row_order_and_threads_change_nothing(kind, params):
     assert_array_equal(second.cv_history_, first.cv_history_)
     for name in ("loadings_", "var_", "local_means_", "focal_scores_", "weight_sums_"):
         assert_array_equal(getattr(second, name), getattr(first, name)[shuffle])
+
+
+@pytest.mark.parametrize("kind", ["uniform", "clustered", "repeated"])
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"bandwidth": 30},
+        {"bandwidth": 900, "metric": "chebyshev"},
+        {"bandwidth": 1, "adaptive": False},
+    ],
+    ids=str,
+)
+def test_blocks_among_many_observations(kind, params):
+    """Enough observations that each block takes only those near it."""
+    X, coords = oracle.data(33_000, 3, 7, kind)
+    places = coords[np.argsort(oracle.distances(coords[:1], coords)[0])[:200:10]]
+    D = oracle.distances(places, coords, params.get("metric", "euclidean"))
+    W = oracle.weights(D, params["bandwidth"], adaptive=params.get("adaptive", True))
+    oracle.assert_matches(GWPCA(**params).fit(X, coords, places), oracle.fit(X, W, 2))

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ..engine.blocks import gather
+from ..engine.spanning import agreements
 from ..engine.windows import Windows
 from ..model import tables
 from ..model.estimator import GWPCA, fitted
 from ..model.fit import Fit
-from ..model.neighbours import links
 
 
 def diagnostics(model: GWPCA) -> pd.DataFrame:
@@ -40,9 +39,7 @@ def diagnostics(model: GWPCA) -> pd.DataFrame:
     """
     fit = fitted(model)
     field, variances = fit.field, fit.field.variances
-    with fit.problem.workers() as workers:
-        blocks = fit.each_block(workers, Windows.sizes, "Measuring windows", collapse=False)
-        effective = gather(blocks, len(fit.places))[1][fit.position]
+    effective = fit.measure(Windows.sizes, "Measuring windows", collapse=False)[1]
     short_of_80 = variances.cumsum(axis=1) < (0.8 - 1e-12) * variances.sum(axis=1, keepdims=True)
     with np.errstate(divide="ignore"):
         columns = {
@@ -69,11 +66,11 @@ def diagnostics(model: GWPCA) -> pd.DataFrame:
 
 def _seams(fit: Fit) -> np.ndarray:
     """(m, q) whether a location's loadings point away from a linked neighbour's."""
-    location_of, loadings = fit.location_of_place, fit.field.loadings
-    usable = np.flatnonzero(fit.field.valid[location_of])
-    pairs = usable[links(fit.places[usable], fit.problem.sample.metric is None)]
-    seams = np.zeros((len(fit.places), loadings.shape[2]), bool)
-    for some in np.array_split(pairs, 1 + len(pairs) // 20_000):
-        link, component = np.nonzero(np.einsum("lac,lac->lc", *loadings[location_of[some.T]]) < 0)
-        seams[some[link], component[:, None]] = True
-    return seams[fit.position]
+    sites, field = fit.sites, fit.field
+    with fit.problem.workers() as workers:
+        links = sites.links(field.valid[sites.locations], workers)
+        dots = agreements(workers.take(field.loadings, sites.locations), links, workers)
+    link, component = np.nonzero(dots < 0)
+    seams = np.zeros((len(sites), dots.shape[1]), bool)
+    seams[links[link], component[:, None]] = True
+    return seams[sites.position]

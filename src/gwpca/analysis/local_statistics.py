@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from ..engine.blocks import gather
 from ..engine.direct import centre
 from ..engine.windows import Windows
 from ..engine.workers import single_threaded_blas
@@ -41,11 +40,9 @@ def local_statistics(model: GWPCA) -> pd.DataFrame:
             f"{len(columns):,} statistics at {len(fit.located):,} locations pass the limit of "
             f"{MOST_CELLS:,} values. Fit on fewer variables, or at fewer eval_coords."
         )
-    with problem.workers() as workers:
-        (table,) = gather(fit.each_block(workers, _statistics, "Summarising"), len(fit.places))
+    (table,) = fit.measure(_statistics, "Summarising")
     table[:, : 2 * len(names)] *= np.tile(problem.scale, 2)
     table[:, : len(names)] += problem.mean
-    table = table.take(fit.position, axis=0)
     table[~fit.field.valid] = np.nan
     return pd.DataFrame(table, fit.located.index, columns, copy=False)
 

@@ -46,7 +46,7 @@ def outliers(model: GWPCA) -> pd.DataFrame:
         blocks = each_block(
             workers, task, problem.sample, weighting, method, None, "Finding outliers"
         )
-        score, orthogonal = (problem.by_row(part) for part in gather(blocks, len(problem.sample)))
+        score, orthogonal = map(problem.by_row, gather(blocks, len(problem.sample)))
     index, unknown = problem.space.observed.index, np.isnan(score)
     if unknown.all():
         raise ValueError("No window can be decomposed without its own row. Widen the bandwidth.")

@@ -105,7 +105,7 @@ def stationarity_test(
     if valid.sum() < 2:
         raise ValueError("The test compares locations, and the model has only one that is valid.")
     observed = fit.field.variances[valid, : problem.settings.method.components]
-    seconds = len(fit.places) * seconds_per_window(
+    seconds = len(fit.sites.places) * seconds_per_window(
         problem.sample, fit.weighting, problem.settings.method
     )
     share = 1 if reselect_bandwidth else min(math.ceil(_JOB_SECONDS / seconds), 64)
@@ -118,9 +118,15 @@ def stationarity_test(
             require_something_to_minimise(problem)
             bounds = fit.search.bounds if fit.search else search_bounds(problem, workers)
         else:
-            windows = _open(problem, fit.bandwidth, fit.places)
+            windows = _open(problem, fit.bandwidth, fit.sites.places)
         null = _Null(
-            problem, fit.places, fit.position[valid], observed, windows, bounds, _seed(random_state)
+            problem,
+            fit.sites.places,
+            fit.sites.position[valid],
+            observed,
+            windows,
+            bounds,
+            _seed(random_state),
         )
         for some, tallies in workers.map(_simulate, null, jobs, "Permuting"):
             statistics.append(some)

@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 
 _OVERHEAD = 4e-4  # seconds: several times what Python adds to a block
 _LONGEST = 0.25  # seconds: Ctrl-C waits for the blocks under way
+_CACHED = 4096  # locations whose moments stay in the processor's cache
 _MOST_FLOATS = 2**22  # of moments and results in one block
 
 
@@ -77,12 +78,11 @@ def cut(
 ) -> list[slice]:
     """Cut m places into nodes of the tree: enough to share out, yet worth their overhead."""
     each = seconds_per_window(sample, weighting, method)
-    seconds = max(math.sqrt(m * each * _OVERHEAD), m * each / 32) if shared_out else _LONGEST
-    seconds = min(seconds, _LONGEST)
-    size = min(seconds / each, _MOST_FLOATS / sample.z.shape[1] ** 2)
-    size = max(WIDTH, 2 ** round(math.log2(size)))
-    if m * each < 2 * _OVERHEAD:
-        size = m
+    size = min(math.sqrt(m / each * _OVERHEAD), _CACHED) if shared_out else _CACHED
+    # A block starts by collapsing what its windows share, which wide ones must spread thinly.
+    size = max(size, min(window_size(sample, weighting, 1), m) / 16)
+    size = min(size, _LONGEST / each, _MOST_FLOATS / sample.z.shape[1] ** 2)
+    size = m if m * each < 2 * _OVERHEAD else max(WIDTH, 2 ** round(math.log2(size)))
     return [slice(start, min(start + size, m)) for start in range(0, m, size)]
 
 

@@ -15,7 +15,8 @@ from .compiling import entry, formula, step
 from .kernels import BOXCAR, weight
 from .lanes import WIDTH, LaneArray, Lanes
 from .metrics import Metric, squared_distance
-from .rings import ROW, Rings, narrow, offsets
+from .points import ROW
+from .rings import Rings, narrow, offsets
 from .sums import CHUNK, Adder, Moments, add, centre_on, clear, finish, new_adder, sum_count, tally
 from .tiles import highest_new_level
 

@@ -6,8 +6,8 @@ from . import lanes
 from .compiling import entry, step
 from .lanes import WIDTH, LaneArray, Lanes
 from .metrics import EUCLIDEAN, Metric, squared_distance
+from .points import ROW, Points
 from .rings import (
-    ROW,
     Node,
     Rings,
     enclose,
@@ -23,12 +23,11 @@ from .selection import bracket, extremes, select
 from .tiles import highest_new_level
 
 
-def adaptive_radii(
-    points: np.ndarray, size: int, centres: np.ndarray, k: int, metric: Metric
-) -> np.ndarray:
-    """The radii of the tiled (3, m) `centres` among `size` observations."""
-    radii, points = np.empty(centres.shape[1]), points[:ROW]
-    rings = start_descent(points, size, centres)
+def adaptive_radii(observed: Points, centres: np.ndarray, k: int, metric: Metric) -> np.ndarray:
+    """The radii of the tiled (3, m) `centres`."""
+    near = observed.within(metric.stretch * observed.reach_of(k, centres), centres)
+    radii, points = np.empty(centres.shape[1]), near.table[:ROW]
+    rings = start_descent(points, near.size, centres)
     _straight_radii(points, rings, centres, k, radii)
     if metric.kind != EUCLIDEAN:
         bounds = np.outer([1 / metric.stretch, metric.stretch], radii)

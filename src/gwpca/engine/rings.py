@@ -12,6 +12,8 @@ right side between two *levels*. An adaptive radius changes smoothly, so a good 
 right side almost constant and the ring thin. A poor pivot costs time and never accuracy.
 """
 
+import math
+import mmap
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +23,11 @@ from .compiling import formula, step
 from .lanes import WIDTH, LaneArray, Lanes
 from .tiles import root_level
 
-ROW = 3  # a set of observations is an array of x, y, z and row number, closed by a tile of NaN
 _ROUNDING = 1e-12
 
 
 class Rings(NamedTuple):
-    """The state of a descent: one set of observations for each level."""
+    """The state of a descent: for each level, a table of observations as in `Points`."""
 
     points: np.ndarray  # (levels, 4, room)
     sizes: np.ndarray  # (levels + 1,) the last is the number of all observations
@@ -38,22 +39,22 @@ class Node(NamedTuple):
     half: tuple[float, float, float]  # half the sides of its box
 
 
-def point_set(positions: np.ndarray) -> np.ndarray:
-    """(n, 3) positions as a set of observations."""
-    size = len(positions)
-    points = np.full((4, size + -size % WIDTH + WIDTH), np.nan)
-    points[:ROW, :size], points[ROW, :size] = positions.T, np.arange(size)
-    return points
-
-
 def start_descent(
     points: np.ndarray, size: int, centres: np.ndarray, *, keep_inside: bool = False
 ) -> Rings:
-    """Room for a descent. Only the part that the rings fill is ever touched."""
+    """Room for a descent over `size` observations."""
     levels = root_level(centres.shape[1] // WIDTH) + 1
     sizes = np.full(levels + 1, size)
-    inside = np.empty((len(points) if keep_inside else 0, points.shape[1]))
-    return Rings(np.empty((levels, *points.shape)), sizes, inside)
+    inside = _sparse_empty(len(points) if keep_inside else 0, points.shape[1])
+    return Rings(_sparse_empty(levels, *points.shape), sizes, inside)
+
+
+def _sparse_empty(*shape: int) -> np.ndarray:
+    """An array of which little will be used. NumPy would clear 2 MB round each part touched."""
+    size = 8 * math.prod(shape)
+    if size < 2**22:
+        return np.empty(shape)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY)).reshape(shape)
 
 
 @step

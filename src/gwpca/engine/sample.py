@@ -9,7 +9,7 @@ import numpy as np
 
 from .kernels import Kernel
 from .metrics import Metric, distance_table
-from .rings import point_set
+from .points import Points
 from .tiles import tree_order
 from .workers import single_threaded_blas
 
@@ -41,8 +41,8 @@ class Sample:
         return distance_table(self.metric, places, self.places[rows])
 
     @cached_property
-    def points(self) -> np.ndarray:
-        return point_set(self.places)
+    def points(self) -> Points:
+        return Points.of(self.places)
 
     @cached_property
     def typical_distances(self) -> np.ndarray:

@@ -1,46 +1,89 @@
-"""Passing signs along a graph's spanning tree of greatest agreement (Kruskal's method)."""
+"""Links between neighbours, and passing signs along their spanning tree of greatest agreement."""
 
 import numpy as np
 
 from .compiling import entry, formula
+from .workers import Workers
 
 
-def spanning_signs(vectors: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sign that each of (m, p) vectors should take, and the connected piece that it is in."""
-    dots = np.empty(len(links))
-    _dot_products(vectors, links, dots)
-    # Sorting plain integers is several times faster than argsort. The high bits hold 1 - |dot|,
-    # whose bits order as its value does; then come the link's number and whether it is opposed.
-    spare = len(links).bit_length() + 1
-    keys = np.abs(1 - np.abs(dots)).view(np.int64) >> spare << spare
-    keys |= np.arange(len(links)) << 1 | (dots < 0)
-    keys.sort()
-    signs, pieces = np.ones(len(vectors)), np.arange(len(vectors))
-    _join(links, keys & (2**spare - 1), pieces, signs)
+def distinct_links(nearest: np.ndarray) -> np.ndarray:
+    """The (links, 2) pairs in a table of each place's nearest places, each pair once."""
+    links = np.empty((nearest.size, 2), np.int32)
+    return links[: _list_links(nearest, links)]
+
+
+def agreements(loadings: np.ndarray, links: np.ndarray, workers: Workers) -> np.ndarray:
+    """The (links, q) dot products of linked (m, p, q) loadings."""
+    dots = np.empty((len(links), loadings.shape[2]))
+    workers.in_parts(lambda part: _dot_products(loadings, links[part], dots[part]), len(links))
+    return dots
+
+
+def spanning_signs(links: np.ndarray, dots: np.ndarray, m: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sign that each of m places should take, and the connected piece that it is in."""
+    signs, pieces = np.ones(m), np.arange(m, dtype=np.int32)
+    _grow_forest(links.copy(), dots.copy(), np.full(m, -1.0), pieces, signs)
     return signs, pieces
 
 
 @entry
-def _dot_products(vectors: np.ndarray, links: np.ndarray, dots: np.ndarray) -> None:
-    for link in range(len(links)):
-        first, second, dot = links[link, 0], links[link, 1], 0.0
-        for a in range(vectors.shape[1]):
-            dot += vectors[first, a] * vectors[second, a]
-        dots[link] = dot
+def _list_links(nearest: np.ndarray, links: np.ndarray) -> int:
+    count = 0
+    for place in range(nearest.shape[0]):
+        for rank in range(nearest.shape[1]):
+            other, mutual = nearest[place, rank], False
+            for other_rank in range(nearest.shape[1]):
+                mutual |= nearest[other, other_rank] == place
+            links[count, 0], links[count, 1] = place, other
+            count += (other > place) | ((other < place) & (not mutual))
+    return count
 
 
 @entry
-def _join(links: np.ndarray, keys: np.ndarray, parents: np.ndarray, signs: np.ndarray) -> None:
-    """Union and find, where `signs` holds each place's sign relative to its parent."""
-    for key in keys:
-        first, first_sign = _root(parents, signs, links[key >> 1, 0])
-        second, second_sign = _root(parents, signs, links[key >> 1, 1])
-        if first != second:
-            child, parent = (first, second) if first > second else (second, first)
-            parents[child], signs[child] = parent, first_sign * second_sign * (1 - 2 * (key & 1))
-    for place in range(len(parents)):  # a parent comes before its children
-        signs[place] *= signs[parents[place]]
-        parents[place] = parents[parents[place]]
+def _dot_products(loadings: np.ndarray, links: np.ndarray, dots: np.ndarray) -> None:
+    for link in range(len(links)):
+        first, second = np.uintp(links[link, 0]), np.uintp(links[link, 1])
+        for component in range(loadings.shape[2]):
+            dot = 0.0
+            for a in range(loadings.shape[1]):
+                dot += loadings[first, a, component] * loadings[second, a, component]
+            dots[link, component] = dot
+
+
+@entry
+def _grow_forest(
+    links: np.ndarray, dots: np.ndarray, best: np.ndarray, parents: np.ndarray, signs: np.ndarray
+) -> None:
+    """Boruvka's method: each piece joins along its strongest link, until none leads out.
+
+    `signs` holds each place's sign relative to its parent. Unlike sorting the links, these passes
+    keep to the order of the tiles, and so to the processor's cache.
+    """
+    count = len(links)
+    while count:
+        for link in range(count):
+            for end in range(2):
+                piece, strength = links[link, end], abs(dots[link])
+                best[piece] = strength if strength > best[piece] else best[piece]
+        for link in range(count):
+            strength = abs(dots[link])
+            if strength == best[links[link, 0]] or strength == best[links[link, 1]]:
+                first, first_sign = _root(parents, signs, links[link, 0])
+                second, second_sign = _root(parents, signs, links[link, 1])
+                if first != second:
+                    child = first if first > second else second
+                    parents[child] = first + second - child
+                    signs[child] = first_sign * second_sign * (-1 if dots[link] < 0 else 1)
+        for place in range(len(parents)):  # a parent comes before its children
+            signs[place] *= signs[parents[place]]
+            parents[place], best[place] = parents[parents[place]], -1
+        left = 0
+        for link in range(count):
+            first, second = links[link, 0], links[link, 1]
+            links[left, 0], links[left, 1] = parents[first], parents[second]
+            dots[left] = dots[link] * signs[first] * signs[second]
+            left += parents[first] != parents[second]
+        count = left
 
 
 @formula

@@ -12,7 +12,7 @@ from .kernels import NEGLIGIBLE, Kernel, edges, weight
 from .lanes import WIDTH
 from .metrics import EUCLIDEAN, Metric
 from .radii import adaptive_radii
-from .rings import start_descent
+from .rings import Rings, start_descent
 from .sample import KernelFunction, Sample, Weighting
 from .sums import Moments, empty_moments, listed_moments
 from .tiles import tiled
@@ -84,21 +84,19 @@ class TreeWindows(Windows):
         return replace(super().only(chosen), radii=self.radii[chosen])
 
     def tiles(self) -> Iterator[Tile]:
-        discs = self._discs(whole=True, collapse=False)
-        rings = start_descent(self.sample.points, len(self.sample), discs.centres)
+        points, rings, discs = self._start(whole=True, collapse=False)
         for index in range(-(-len(self) // WIDTH)):
             stop_if_cancelled()
-            reach_tile(self.sample.points, rings, discs, index)
+            reach_tile(points, rings, discs, index)
             rows, weights = np.empty(rings.sizes[0]), np.empty((rings.sizes[0], WIDTH))
             size = list_tile(discs, index, rings, rows, weights.ravel())
             yield Tile(rows[:size], weights[:size])
 
     def moments(self, z: np.ndarray, *, collapse: bool = True) -> Moments:
         collapse = collapse and self.kernel.polynomial and self.metric.kind == EUCLIDEAN
-        discs = self._discs(whole=False, collapse=collapse)
-        rings = start_descent(self.sample.points, len(self.sample), discs.centres, keep_inside=True)
+        points, rings, discs = self._start(whole=False, collapse=collapse)
         moments = empty_moments(z.shape[1], -(-len(self) // WIDTH))
-        descend(z, self.sample.points, rings, discs, moments)
+        descend(z, points, rings, discs, moments)
         if self.kernel.reach < self.kernel.support and z.shape[1]:
             # What the negligible weights could add: sum((z - mean)^2) <= 2 sum(z^2) + 2 n mean^2.
             squares = self.sample.gram.diagonal()[:, None] + len(z) * moments.mean**2
@@ -107,12 +105,18 @@ class TreeWindows(Windows):
             )
         return moments
 
-    def _discs(self, *, whole: bool, collapse: bool) -> Discs:
+    def _start(self, *, whole: bool, collapse: bool) -> tuple[np.ndarray, Rings, Discs]:
         centres, leave_out = tiled(self.places.T), self.weighting.leave_out
         edge, steepness = edges(self.kernel, tiled(self.radii), np.abs(centres).max(axis=0), whole)
         bounds = np.multiply.outer([float(collapse), self.metric.stretch], edge)
         own, hole = tiled(self.own), 0.0 if leave_out == "place" else -1.0
-        return Discs(centres, bounds, edge, steepness, own, hole, self.kernel.kind, self.metric)
+        discs = Discs(centres, bounds, edge, steepness, own, hole, self.kernel.kind, self.metric)
+        near = self.sample.points.within(bounds[1].max(), centres)
+        return (
+            near.table,
+            start_descent(near.table, near.size, centres, keep_inside=collapse),
+            discs,
+        )
 
 
 class TableWindows(Windows):
@@ -174,9 +178,7 @@ def open_windows(
         return TableWindows(sample, weighting, places, own)
     if weighting.adaptive:
         k = int(weighting.bandwidth)
-        radii = adaptive_radii(sample.points, len(sample), tiled(places.T), k, metric)[
-            : len(places)
-        ]
+        radii = adaptive_radii(sample.points, tiled(places.T), k, metric)[: len(places)]
     else:
         radii = np.full(len(places), min(weighting.bandwidth, _UNLIMITED), float)
     return TreeWindows(sample, weighting, places, own, kernel, metric, radii)

@@ -3,13 +3,15 @@
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from typing import Any, Self, TypeVar
 
 import joblib
+import numpy as np
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
@@ -17,6 +19,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _PATIENCE = 1.0  # seconds before a progress bar appears
+_PART = 2**13
 _thread = threading.local()
 
 
@@ -65,13 +68,36 @@ class Workers(AbstractContextManager):
             shared = self._send(shared)
             parallel = joblib.Parallel(self._n_jobs, return_as="generator", batch_size=1)
             return parallel(joblib.delayed(task)(shared, job) for job in jobs)
+        return self.map_here(partial(task, shared), jobs)
+
+    def map_here(self, task: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        """``task(job)`` for each job, in order, on this machine's threads."""
         threads = self._n_jobs if self._n_jobs > 0 else _processors() + 1 + self._n_jobs
         if threads <= 1 or len(jobs) == 1:
-            return (task(shared, job) for job in jobs)
+            yield from map(task, jobs)
+            return
         if self._pool is None:
             remember = partial(setattr, _thread, "cancelled", self._cancelled)
             self._pool = ThreadPoolExecutor(threads, initializer=remember)
-        return self._pool.map(partial(task, shared), jobs)
+        # Only a few jobs run ahead, or their results could fill the memory.
+        running: deque[Future[Result]] = deque()
+        for job in jobs:
+            running.append(self._pool.submit(task, job))
+            if len(running) > 4 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+    def in_parts(self, task: Callable[[slice], object], size: int) -> None:
+        """``task(part)`` on this machine's threads, for parts that cover ``range(size)``."""
+        parts = [slice(start, start + _PART) for start in range(0, size, _PART)]
+        deque(self.map_here(task, parts), maxlen=0)
+
+    def take(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """``values[rows]``, whose scattered reads are worth sharing out."""
+        taken = np.empty((len(rows), *values.shape[1:]), values.dtype)
+        self.in_parts(lambda part: values.take(rows[part], 0, taken[part], "clip"), len(rows))
+        return taken
 
     def _send(self, shared: object) -> object:
         """On Dask, a handle to `shared`. As a task's result it outlives a lost worker."""

@@ -294,8 +294,10 @@ class GWPCA(TransformerMixin, BaseEstimator):
     def weights_at(self, position: int) -> np.ndarray:
         """The (n,) weights of the location at `position`, from 0."""
         fit = fitted(self)
-        place = fit.position[check_integer("position", position, 0, len(fit.position) - 1)]
-        return fit.weights(fit.places[place : place + 1])[0]
+        place = fit.sites.position[
+            check_integer("position", position, 0, len(fit.sites.position) - 1)
+        ]
+        return fit.weights(fit.sites.places[place : place + 1])[0]
 
     @cached_property
     def weights_(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The local components at a set of distinct places, with their signs chosen."""
+"""The local components at m places or locations, with their signs chosen."""
 
 import math
 from dataclasses import dataclass, fields
@@ -16,13 +16,13 @@ from ..engine.sample import Method
 from ..engine.windows import Windows
 from ..engine.workers import Workers
 from . import signs
-from .neighbours import links
 from .problem import Problem
+from .sites import Sites
 
 MOST_RESULT_FLOATS = 2 * 10**9
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Field:
     """As the estimator's attributes of the same names."""
 
@@ -34,15 +34,20 @@ class Field:
     valid: np.ndarray
 
     @classmethod
-    def fit(cls, problem: Problem, bandwidth: float, places: np.ndarray, workers: Workers) -> Self:
+    def fit(cls, problem: Problem, bandwidth: float, sites: Sites, workers: Workers) -> Self:
         """With signs as the solver left them."""
         sample, method = problem.sample, problem.settings.method
         weighting, task = problem.settings.weighting(bandwidth), partial(_decompose, method)
-        blocks = each_block(workers, task, sample, weighting, method, places, "Fitting")
-        return cls(*gather(blocks, len(places)))
+        blocks = each_block(workers, task, sample, weighting, method, sites.places, "Fitting")
+        return cls(*gather(blocks, len(sites)))
 
     def take(self, positions: np.ndarray) -> Self:
         return type(self)(*(getattr(self, f.name).take(positions, axis=0) for f in fields(self)))
+
+    def spread(self, positions: np.ndarray, workers: Workers) -> None:
+        """`take` in place, one array at a time, so as never to hold two of them all."""
+        for part in fields(self):
+            setattr(self, part.name, workers.take(getattr(self, part.name), positions))
 
     def put(self, positions: np.ndarray, other: Self) -> None:
         for part in fields(self):
@@ -53,8 +58,12 @@ class Field:
 
     def scores(self, z: np.ndarray, centred: bool = True) -> np.ndarray:
         """(m, q), for one row of `z` at each place."""
-        values = z - self.means if centred else z
-        return np.einsum("ma,mac->mc", np.divide(values, self.scales, order="C"), self.loadings)
+        scores = np.empty((len(z), self.loadings.shape[2]))
+        for start in range(0, len(z), 4096):  # in parts that stay in the cache
+            part = slice(start, start + 4096)
+            values = np.subtract(z[part], self.means[part] if centred else 0, order="C")
+            scores[part] = ((values / self.scales[part])[:, None] @ self.loadings[part])[:, 0]
+        return scores
 
 
 def _decompose(method: Method, windows: Windows) -> Components:
@@ -78,7 +87,7 @@ def global_loadings(problem: Problem) -> np.ndarray:
     return vectors * signs.largest_positive(vectors[None])
 
 
-def align(field: Field, problem: Problem, places: np.ndarray, workers: Workers) -> np.ndarray:
+def align(field: Field, problem: Problem, sites: Sites, workers: Workers) -> np.ndarray:
     """Turn the loadings by the chosen rule. Returns the global loadings, turned to match."""
     rule, anchor = problem.settings.sign, problem.anchor
     reference = global_loadings(problem)
@@ -91,37 +100,29 @@ def align(field: Field, problem: Problem, places: np.ndarray, workers: Workers) 
         field.turn(signs.towards(field.loadings, reference))
         field.turn(signs.towards(np.nansum(field.loadings, axis=0, keepdims=True), targets))
     else:
-        valid = slice(None) if field.valid.all() else field.valid
-        pairs = links(places[valid], problem.sample.metric is None)
-        factors = np.ones((len(places), len(reference.T)))
-        for component, target in enumerate(targets.T):
-            vectors = np.ascontiguousarray(field.loadings[valid, :, component])
-            factors[valid, component] = signs.along_links(vectors, pairs, target)
-        field.turn(factors)
+        field.turn(signs.along_links(field.loadings, field.valid, sites, targets, workers))
     if anchor is None:
         return reference
     return reference * signs.towards(np.nansum(field.loadings, axis=0), reference)
 
 
-def describe_invalid(
-    problem: Problem, bandwidth: float, places: np.ndarray, workers: Workers
-) -> str:
-    """Why `places` could not be decomposed, and a bandwidth at which all can."""
+def describe_invalid(problem: Problem, bandwidth: float, invalid: Sites, workers: Workers) -> str:
+    """Why some places could not be decomposed, and a bandwidth at which all can."""
     settings = problem.settings
     needs = f"{settings.method.components + 1} observations of real weight, and variance"
     if settings.method.correlate:
         needs += " in every variable"
     if settings.method.robust:
         needs += "; a robust one needs more rows than variables in 75% of its weight"
-    serving = _serving_bandwidth(problem, bandwidth, places, workers)
+    serving = _serving_bandwidth(problem, bandwidth, invalid, workers)
     advice = "No bandwidth gives that" if serving is None else f"bandwidth={serving} would serve"
     return f"A window needs {needs}. {advice}."
 
 
 def _serving_bandwidth(
-    problem: Problem, bandwidth: float, places: np.ndarray, workers: Workers
+    problem: Problem, bandwidth: float, invalid: Sites, workers: Workers
 ) -> float | None:
-    sample, settings = problem.sample, problem.settings
+    sample, settings, places = problem.sample, problem.settings, invalid.places
     widest: float = len(sample)
     if not settings.adaptive:
         widest = 100 * kth_distances(workers, sample, places, len(sample)).max()
@@ -133,8 +134,8 @@ def _serving_bandwidth(
             bandwidth = min(math.ceil(bandwidth), widest)
         else:
             bandwidth = float(f"{bandwidth:.3g}")
-        places = places[~Field.fit(problem, bandwidth, places, workers).valid]
-        if not len(places):
+        invalid = invalid.some(~Field.fit(problem, bandwidth, invalid, workers).valid)
+        if not len(invalid):
             return int(bandwidth) if bandwidth == int(bandwidth) else bandwidth
     return None
 

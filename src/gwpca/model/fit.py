@@ -1,13 +1,12 @@
 """One finished fit, and what can be asked of it afterwards."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
-from ..engine.blocks import each_block, window_size
+from ..engine.blocks import each_block, gather, window_size
 from ..engine.criteria import contributions
 from ..engine.kernels import Kernel
 from ..engine.sample import Method, Weighting
@@ -16,11 +15,9 @@ from ..engine.workers import Workers
 from ..space.locations import Locations
 from . import signs
 from .field import Field, align, describe_invalid, require_room, warn_invalid
-from .neighbours import nearest
 from .problem import Problem
 from .search import Search, search_and_warn
-
-Result = TypeVar("Result")
+from .sites import Sites
 
 MOST_WINDOW_FLOATS = 250_000_000  # 2 GB, for `weights_` and for `scores_`
 
@@ -31,9 +28,8 @@ class Fit:
     bandwidth: float
     search: Search | None
     located: Locations  # the m evaluation locations
-    places: np.ndarray  # the distinct ones among them, tiled
-    position: np.ndarray  # (m,) of each location in `places`
-    field: Field  # by location
+    sites: Sites
+    field: Field
     global_loadings: np.ndarray
 
     @classmethod
@@ -43,7 +39,7 @@ class Fit:
             space.observed if eval_coords is None else space.locate(eval_coords, "eval_coords")
         )
         require_room(problem, len(located))
-        places, position = problem.distinct(located)
+        sites = problem.sites(located)
         if settings.bandwidth is None:
             search = search_and_warn(problem, workers)
             bandwidth = search.bandwidth
@@ -52,18 +48,11 @@ class Fit:
                 None,
                 settings.check_bandwidth(settings.bandwidth, len(problem.sample)),
             )
-        field = Field.fit(problem, bandwidth, places, workers)
-        if not field.valid.all():
-            reason = describe_invalid(problem, bandwidth, places[~field.valid], workers)
-            if not field.valid.any():
-                raise ValueError(
-                    f"No location can be decomposed at bandwidth {bandwidth:g}. {reason}"
-                )
-            warn_invalid(located.index[~field.valid[position]], len(located), reason)
-        reference = align(field, problem, places, workers)
-        return cls(
-            problem, bandwidth, search, located, places, position, field.take(position), reference
-        )
+        field = Field.fit(problem, bandwidth, sites, workers)
+        _report_invalid(problem, bandwidth, located, sites, field, workers, need_one=True)
+        reference = align(field, problem, sites, workers)
+        field.spread(sites.position, workers)
+        return cls(problem, bandwidth, search, located, sites, field, reference)
 
     @property
     def weighting(self) -> Weighting:
@@ -73,19 +62,14 @@ class Fit:
     def at_observations(self) -> bool:
         return self.located is self.problem.space.observed
 
-    @cached_property
-    def location_of_place(self) -> np.ndarray:
-        """For each of `places`, one of the locations there."""
-        locations = np.empty(len(self.places), np.intp)
-        locations[self.position] = np.arange(len(self.position))
-        return locations
-
-    def each_block(
-        self, workers: Workers, task: Callable[[Windows], Result], label: str, collapse: bool = True
-    ) -> Iterator[Result]:
-        """``task(windows)`` over `places`, for a task that takes their moments."""
-        sample, work = self.problem.sample, Method(1, collapse=collapse)
-        return each_block(workers, task, sample, self.weighting, work, self.places, label)
+    def measure(
+        self, task: Callable[[Windows], Sequence[np.ndarray]], label: str, collapse: bool = True
+    ) -> list[np.ndarray]:
+        """The arrays of ``task(windows)``, which takes their moments, by location."""
+        sample, work, places = self.problem.sample, Method(1, collapse=collapse), self.sites.places
+        with self.problem.workers() as workers:
+            blocks = each_block(workers, task, sample, self.weighting, work, places, label)
+            return [workers.take(part, self.sites.position) for part in gather(blocks, len(places))]
 
     def cv_scores(self, workers: Workers) -> np.ndarray:
         problem, settings = self.problem, self.problem.settings
@@ -96,16 +80,14 @@ class Fit:
 
     def field_at(self, located: Locations) -> Field:
         """The components at any locations, fitting those that are new."""
-        problem, precomputed = self.problem, self.problem.sample.metric is None
-        places, position = problem.distinct(located)
-        location_of = self.location_of_place
-        usable = np.flatnonzero(self.field.valid[location_of])
-        guides = usable[nearest(self.places[usable], places, 1, precomputed)[:, 0]]
-        field = self.field.take(location_of[guides])
-        new = np.flatnonzero((self.places[guides] != places).any(axis=1))
-        if len(new):
-            with problem.workers() as workers:
-                fresh = Field.fit(problem, self.bandwidth, places[new], workers)
+        problem, sites = self.problem, self.problem.sites(located)
+        usable = self.field.valid[self.sites.locations]
+        known, rows = self.sites.some(usable), self.sites.locations[usable]
+        with problem.workers() as workers:
+            guides = known.nearest(sites.places, 1, workers)[:, 0]
+            field = self.field.take(rows[guides])
+            if len(new := np.flatnonzero((known.places[guides] != sites.places).any(axis=1))):
+                fresh = Field.fit(problem, self.bandwidth, sites.some(new), workers)
                 if problem.settings.sign == "largest":
                     fresh.turn(signs.largest_positive(fresh.loadings))
                 else:
@@ -113,12 +95,9 @@ class Fit:
                     targets = field.loadings[new] if spatial else self.global_loadings
                     fresh.turn(signs.towards(fresh.loadings, targets))
                 field.put(new, fresh)
-                if not field.valid.all():
-                    reason = describe_invalid(
-                        problem, self.bandwidth, places[~field.valid], workers
-                    )
-                    warn_invalid(located.index[~field.valid[position]], len(located), reason)
-        return field.take(position)
+            _report_invalid(problem, self.bandwidth, located, sites, field, workers)
+            field.spread(sites.position, workers)
+        return field
 
     def windows(self, places: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The rows of the sample, and their weights, in the window at each of some places."""
@@ -138,18 +117,20 @@ class Fit:
         _require_window_room(
             floats, "weights_", "weights_at(position) gives one location's weights"
         )
-        return self.weights(self.places).take(self.position, axis=0)
+        return self.weights(self.sites.places).take(self.sites.position, axis=0)
 
     def window_scores(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """For each location, the scores of its window's rows, and those rows."""
         sample, field, kernel = self.problem.sample, self.field, self.weighting.kernel
-        each = (field.loadings.shape[2] + 1) * len(self.places)
+        each = (field.loadings.shape[2] + 1) * len(self.sites.places)
         advice = "focal_scores_ has each observation's scores at its own location"
         if isinstance(kernel, Kernel):
             size = window_size(sample, self.weighting, kernel.support)
             _require_window_room(size * each, "compute_scores=True", advice)
         scores, rows, floats = [], [], 0
-        for i, (members, _) in zip(self.location_of_place, self.windows(self.places), strict=True):
+        for i, (members, _) in zip(
+            self.sites.locations, self.windows(self.sites.places), strict=True
+        ):
             floats += len(members) * (field.loadings.shape[2] + 1)
             _require_window_room(floats, "compute_scores=True", advice)
             members = members[np.argsort(self.problem.order[members])]
@@ -157,7 +138,24 @@ class Fit:
                 (sample.z[members] - field.means[i]) / field.scales[i] @ field.loadings[i]
             )
             rows.append(self.problem.order[members])
-        return [scores[i] for i in self.position], [rows[i] for i in self.position]
+        return [scores[i] for i in self.sites.position], [rows[i] for i in self.sites.position]
+
+
+def _report_invalid(
+    problem: Problem,
+    bandwidth: float,
+    located: Locations,
+    sites: Sites,
+    field: Field,
+    workers: Workers,
+    need_one: bool = False,
+) -> None:
+    if field.valid.all():
+        return
+    reason = describe_invalid(problem, bandwidth, sites.some(~field.valid), workers)
+    if need_one and not field.valid.any():
+        raise ValueError(f"No location can be decomposed at bandwidth {bandwidth:g}. {reason}")
+    warn_invalid(located.index[~field.valid[sites.position]], len(located), reason)
 
 
 def _require_window_room(floats: float, what: str, advice: str) -> None:

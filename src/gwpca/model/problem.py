@@ -12,6 +12,7 @@ from ..engine.workers import Workers
 from ..space.distance import Space
 from ..space.locations import Locations
 from .settings import Settings
+from .sites import Sites
 from .variables import read_variables
 
 MOST_VARIABLES = 500
@@ -70,17 +71,17 @@ class Problem:
         """New rows on the scale of the sample."""
         return (read_variables(X, self.names, by_name=self.named).values - self.mean) / self.scale
 
-    def distinct(self, located: Locations) -> tuple[np.ndarray, np.ndarray]:
-        """The distinct places of some locations, tiled, and the position of each among them."""
-        if located is self.space.observed and self.sample.metric is not None:
+    def sites(self, located: Locations) -> Sites:
+        precomputed = self.sample.metric is None
+        if located is self.space.observed and not precomputed:
             # Most data has no repeated place, and the sample is tiled already.
             keys = np.sort(np.einsum("ij,j", self.sample.places, [1, np.pi, np.e]))
             if (keys[1:] != keys[:-1]).all():
-                return self.sample.places, self._position
+                return Sites(self.sample.places, self._position, precomputed)
         places = self.space.places(located)
-        if self.sample.metric is None:
+        if precomputed:
             places = places[:, self.order]
-        return distinct_places(places, self.sample.metric)
+        return Sites(*distinct_places(places, self.sample.metric), precomputed)
 
 
 def _check_shape(n: int, p: int, components: int) -> None:

@@ -5,7 +5,9 @@ Loadings here are (m, p, q), and each function returns (m, q) factors of 1 and -
 
 import numpy as np
 
-from ..engine.spanning import spanning_signs
+from ..engine.spanning import agreements, spanning_signs
+from ..engine.workers import Workers
+from .sites import Sites
 
 _TIE = 1e-12
 
@@ -25,11 +27,20 @@ def towards(loadings: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return sign_of(np.einsum("...ac,...ac->...c", loadings, targets))
 
 
-def along_links(vectors: np.ndarray, links: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """(m,) signs for one component: agree with neighbours, then on balance with `target`."""
-    signs, pieces = spanning_signs(vectors, links)
-    balance = np.bincount(pieces, signs * np.einsum("ma,a->m", vectors, target))
-    return signs * sign_of(balance)[pieces]
+def along_links(
+    loadings: np.ndarray, valid: np.ndarray, sites: Sites, targets: np.ndarray, workers: Workers
+) -> np.ndarray:
+    """Agree with neighbours, and then, in each connected piece, on balance with (p, q) targets."""
+    links = sites.links(valid, workers)
+    dots = agreements(loadings, links, workers)
+
+    def turn(component: int) -> np.ndarray:
+        signs, pieces = spanning_signs(links, dots[:, component], len(sites))
+        leanings = np.einsum("ma,a->m", loadings[:, :, component], targets[:, component])
+        return signs * sign_of(np.bincount(pieces, signs * leanings))[pieces]
+
+    run = workers.map_here if len(sites) > 2000 else map
+    return np.column_stack(list(run(turn, range(loadings.shape[2]))))
 
 
 def sign_of(values: np.ndarray) -> np.ndarray:
