@@ -168,3 +168,21 @@ def test_blocks_among_many_observations(kind, params):
     D = oracle.distances(places, coords, params.get("metric", "euclidean"))
     W = oracle.weights(D, params["bandwidth"], adaptive=params.get("adaptive", True))
     oracle.assert_matches(GWPCA(**params).fit(X, coords, places), oracle.fit(X, W, 2))
+
+
+@settings(max_examples=30)
+@given(seed=st.integers(0, 2**32), collinear=st.booleans())
+def test_unscaled_variables_of_any_sizes(seed, collinear):
+    rng = np.random.default_rng(seed)
+    p, k = int(rng.integers(3, 8)), int(rng.integers(12, 70))
+    X, coords = oracle.data(70, p, seed)
+    X *= 10 ** rng.uniform(-2, 4, p)
+    if collinear:
+        X = np.column_stack([X, X[:, 0] - X[:, 1]])
+    D = oracle.distances(coords, coords)
+    expected = oracle.fit(X, oracle.weights(D, k), 2, scaling=False)
+    model = GWPCA(bandwidth=k, scaling=False).fit(X, coords, compute_cv=True)
+    assert_allclose(oracle.like(model.loadings_, expected.loadings), expected.loadings, atol=1e-9)
+    assert_allclose(model.var_[:, :p], expected.var[:, :p], rtol=1e-6)
+    scores = oracle.cv_scores(X, oracle.weights(D, k), D, 2, scaling=False)
+    assert_allclose(np.sqrt(model.cv_scores_), np.sqrt(scores), atol=1e-9 * np.abs(X).max())

@@ -75,9 +75,9 @@ def _spread(lower: float, upper: float, whole: bool) -> Iterable[float]:
     return np.unique(steps.round() if whole else steps)
 
 
-def _scores(problem: Problem, bandwidth: float, workers: Workers | None = None) -> list[float]:
+def _scores(problem: Problem, bandwidth: float, workers: Workers | None = None) -> np.ndarray:
     weighting, method = problem.settings.weighting(bandwidth), problem.settings.method
-    workers = workers or Workers.serial()
-    return [
-        contributions(workers, problem.sample, weighting, method, name).sum() for name in CRITERIA
-    ]
+    shares = contributions(
+        workers or Workers.serial(), problem.sample, weighting, method, *CRITERIA
+    )
+    return shares.sum(axis=1)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .direct import EPS, Components, by_svd
 from .eigen import eigenpairs
+from .graded import graded_eigenpairs
 from .kernels import Kernel
 from .robust import RobustWindows
 from .sample import Method
@@ -45,7 +46,7 @@ def _guarded(windows: Windows, z: np.ndarray, method: Method, need: Need) -> Com
     if method.direct:
         return by_svd(windows, z, method, least_size)
     moments = windows.moments(z)
-    result, trusted = _from_moments(moments, method, need)
+    result, trusted = _from_moments(moments, method, need, windows.sample.graded)
     if least_size:
         trusted &= moments.weight_sum**2 > 1.01 * least_size * moments.square_sum
     if bounded:
@@ -58,28 +59,55 @@ def _guarded(windows: Windows, z: np.ndarray, method: Method, need: Need) -> Com
     return result
 
 
-def _from_moments(moments: Moments, method: Method, need: Need) -> tuple[Components, np.ndarray]:
+def _from_moments(
+    moments: Moments, method: Method, need: Need, graded: bool
+) -> tuple[Components, np.ndarray]:
     """The components, and where the moments are fine enough to trust them."""
     (p, m), q = moments.mean.shape, method.components
-    variances, loadings = np.empty((p, m)), np.empty((0 if need == "variances" else q, p, m))
-    own = moments.variances() if method.correlate or need == "all" else np.empty(0)
-    scales = np.sqrt(own) if method.correlate else np.ones((1, m))
-    eigenpairs(moments.covariance, scales, variances, loadings)
-
-    # An eigenvalue errs by about eps * magnitude, and its vector by that over the gap to the next.
-    # The SVD does little better on large components, so it takes those only if they all but tie.
-    magnitude = (moments.magnitude / own if method.correlate else moments.magnitude).sum(axis=0)
-    if need == "variances":
-        trusted = variances[q - 1] > 1e-6 * magnitude
+    scales = np.sqrt(moments.variances()) if method.correlate else np.ones((1, m))
+    wanted = 0 if need == "variances" else q
+    if graded and not method.correlate:
+        variances, loadings, noise = _solve_graded(moments, wanted)
     else:
-        first = min(q, p - 1) - 1 if need == "span" else 0
-        kept = variances[first : min(q, p - 1)]
-        gaps = kept - variances[first + 1 : q + 1]
-        trusted = (gaps > np.where(kept > 1e-3 * magnitude, 1e-7, 1e-5) * magnitude).all(axis=0)
+        variances, loadings, noise = _solve(moments, scales, wanted)
+
+    # An eigenvalue errs by about eps * noise, and its vector by that over the gap to the next.
+    # The SVD does little better on large components, so it takes those only if they all but tie.
+    if need == "variances":
+        trusted = (variances[:q] > 1e-6 * noise[:q]).all(axis=0)
+    else:
+        last = min(q, p - 1)
+        kept = slice(last - 1 if need == "span" else 0, last)
+        gaps = variances[kept] - variances[1:][kept]
+        margins = np.where(variances[kept] > 1e-3 * noise[kept], 1e-7, 1e-5)
+        trusted = (gaps > margins * noise[kept]).all(axis=0)
     if need == "all" and not method.correlate:
-        # A variable far smaller than the rest has a variance of its own that rounding would swamp.
-        trusted &= ~((own > 1e-14 * moments.magnitude) & (own < 1e-7 * magnitude)).any(axis=0)
-    variances[variances < 4 * EPS * magnitude] = 0
+        # A variable far smaller than the noise has a variance of its own that would be swamped.
+        own = moments.variances()
+        trusted &= ~((own > 1e-14 * moments.magnitude) & (own < 1e-7 * noise[-1])).any(axis=0)
+    variances[variances < 4 * EPS * noise] = 0
     valid = moments.members > q
     result = Components(loadings, variances, moments.mean, scales, moments.weight_sum, valid)
     return result, trusted & valid
+
+
+def _solve(moments: Moments, scales: np.ndarray, q: int) -> tuple[np.ndarray, ...]:
+    """The variances, the first q loadings, and the (p, m) noise in each variance."""
+    variances, loadings = np.empty(moments.mean.shape), np.empty((q, *moments.mean.shape))
+    eigenpairs(moments.covariance, scales, variances, loadings)
+    magnitude = moments.magnitude / scales**2 if len(scales) > 1 else moments.magnitude
+    return variances, loadings, np.broadcast_to(magnitude.sum(axis=0), variances.shape)
+
+
+def _solve_graded(moments: Moments, q: int) -> tuple[np.ndarray, ...]:
+    """As `_solve`. A component's noise is that of its own variables, or of any later one's."""
+    p, m = moments.mean.shape
+    variances, loadings = np.empty((p, m)), np.empty((p, p, m))
+    graded_eigenpairs(moments.covariance, variances, loadings)
+    order = np.argsort(-variances, axis=0)
+    noise = np.einsum("cam,am->cm", np.abs(loadings), np.sqrt(moments.magnitude)) ** 2
+    return (
+        np.take_along_axis(variances, order, axis=0),
+        np.take_along_axis(loadings, order[:q, None], axis=0),
+        np.maximum.accumulate(np.take_along_axis(noise, order[::-1], axis=0))[::-1],
+    )

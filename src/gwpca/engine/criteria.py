@@ -27,18 +27,23 @@ def project(values: np.ndarray, local: Components) -> tuple[np.ndarray, np.ndarr
 
 
 def contributions(
-    workers: Workers, sample: Sample, weighting: Weighting, method: Method, criterion: str
+    workers: Workers, sample: Sample, weighting: Weighting, method: Method, *criteria: str
 ) -> np.ndarray:
-    """Each observation's share of the criterion; infinite where its window is too small."""
-    weighting = replace(weighting, leave_out="row" if criterion == "gwmodel" else "place")
-    task, label = partial(_score, method, criterion), f"Scoring bandwidth {weighting.bandwidth:.6g}"
-    return np.concatenate(list(each_block(workers, task, sample, weighting, method, None, label)))
+    """(criteria, n) each observation's share of each; infinite where its window is too small."""
+    by_place = "reconstruction" in criteria
+    if len(criteria) > 1 and sample.has_repeats:  # they then leave out different rows
+        return np.vstack([contributions(workers, sample, weighting, method, c) for c in criteria])
+    weighting = replace(weighting, leave_out="place" if by_place else "row")
+    task, label = partial(_score, method, criteria), f"Scoring bandwidth {weighting.bandwidth:.6g}"
+    return np.hstack(list(each_block(workers, task, sample, weighting, method, None, label)))
 
 
-def _score(method: Method, criterion: str, windows: Windows) -> np.ndarray:
+def _score(method: Method, criteria: tuple[str, ...], windows: Windows) -> np.ndarray:
     local, values = decompose(windows, windows.sample.z, method, "span"), left_out_values(windows)
-    if criterion == "gwmodel":
-        errors = project(values, local)[1].sum(axis=0) ** 2
-    else:
-        errors = (project(values - local.means, local)[1] ** 2).sum(axis=0)
+    errors = [
+        project(values, local)[1].sum(axis=0) ** 2
+        if criterion == "gwmodel"
+        else (project(values - local.means, local)[1] ** 2).sum(axis=0)
+        for criterion in criteria
+    ]
     return np.where(local.valid, errors, np.inf)

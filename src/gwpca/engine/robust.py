@@ -22,7 +22,7 @@ from .workers import stop_if_cancelled
 
 SUPPORT = 0.75
 KEPT_QUANTILE = 0.975
-_MOST_STEPS = 200
+_TRIAL_STEPS, _MOST_STEPS = 4, 200
 _FLOOR = (
     1e-10  # of a variable's variance: a subset that is flat in some direction still has distances
 )
@@ -73,23 +73,25 @@ def _inliers(
     starts = np.empty((3, shares.size))
     floors = np.empty(z.shape[1] * lanes.WIDTH)
     _starting_subsets(z, rows, shares, starts, floors)
-    least = np.full(lanes.WIDTH, np.inf)
-    inliers = np.zeros(weights.shape, bool)
-    for subset in starts:
-        distances, log_determinant = np.empty(weights.shape), np.full(lanes.WIDTH, np.inf)
-        steps = 1 + 2**19 // len(rows)  # between looks for a Ctrl-C
-        for _ in range(0, _MOST_STEPS, steps):
+    distances, log_determinants = np.empty(weights.shape), np.empty((len(starts), lanes.WIDTH))
+
+    def concentrate(subset: np.ndarray, log_determinant: np.ndarray, steps: int) -> None:
+        stride = steps if steps * len(rows) < 2**21 else 1  # between looks for a Ctrl-C
+        for _ in range(0, steps, stride):
             stop_if_cancelled()
             if _concentrate(
-                z, rows, shares, floors, steps, subset, distances.ravel(), log_determinant
+                z, rows, shares, floors, stride, subset, distances.ravel(), log_determinant
             ):
                 break
-        better = log_determinant < least - 1e-9
-        # As few observations as variables always lie in a plane, which says nothing of outliers.
-        enough = np.count_nonzero(subset.reshape(weights.shape), axis=0) > rank
-        least = np.where(better, log_determinant, least)
-        inliers = np.where(better, (distances <= limit) & enough, inliers)
-    return inliers
+
+    # A few steps show which start is best (Rousseeuw and Van Driessen, 1999). It alone goes on.
+    for subset, log_determinant in zip(starts, log_determinants, strict=True):
+        concentrate(subset, log_determinant, _TRIAL_STEPS)
+    best = (log_determinants <= log_determinants.min(axis=0) + 1e-9).argmax(axis=0)
+    subset = np.ascontiguousarray(np.choose(best, starts.reshape(-1, *weights.shape)))
+    concentrate(subset.ravel(), log_determinants[0], _MOST_STEPS)
+    # As few observations as variables always lie in a plane, which says nothing of outliers.
+    return (distances <= limit) & (np.count_nonzero(subset, axis=0) > rank)
 
 
 @entry

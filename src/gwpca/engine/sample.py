@@ -57,6 +57,20 @@ class Sample:
             return self.z.T @ self.z
 
     @cached_property
+    def graded(self) -> bool:
+        """Whether the variables differ greatly in size, as unscaled ones may."""
+        return bool(self.gram.diagonal().max() > 1e3 * self.gram.diagonal().min())
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        """Whether two observations may share a place. False is certain."""
+        if self.metric is None:
+            return bool(np.count_nonzero(self.places) < self.places.size - len(self))
+        x, y, z = self.places.T
+        keys = np.sort(x + np.pi * y + np.e * z)
+        return bool((keys[1:] == keys[:-1]).any())
+
+    @cached_property
     def rank(self) -> int:
         """How many variables are not combinations of the others."""
         unit = np.sqrt(self.gram.diagonal())

@@ -73,7 +73,7 @@ class Fit:
 
     def cv_scores(self, workers: Workers) -> np.ndarray:
         problem, settings = self.problem, self.problem.settings
-        shares = contributions(
+        (shares,) = contributions(
             workers, problem.sample, self.weighting, settings.method, settings.criterion
         )
         return problem.by_row(shares)

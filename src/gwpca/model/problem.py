@@ -73,14 +73,11 @@ class Problem:
 
     def sites(self, located: Locations) -> Sites:
         precomputed = self.sample.metric is None
-        if located is self.space.observed and not precomputed:
-            # Most data has no repeated place, and the sample is tiled already.
-            keys = np.sort(np.einsum("ij,j", self.sample.places, [1, np.pi, np.e]))
-            if (keys[1:] != keys[:-1]).all():
-                return Sites(self.sample.places, self._position, precomputed)
+        if located is self.space.observed and not self.sample.has_repeats:
+            return Sites(self.sample.places, self._position, precomputed)
         places = self.space.places(located)
         if precomputed:
-            places = places[:, self.order]
+            places = places.take(self.order, axis=1)
         return Sites(*distinct_places(places, self.sample.metric), precomputed)
 
 

@@ -96,7 +96,9 @@ def find_bandwidth(
     def score(bandwidth: float) -> float:
         if bandwidth not in scores:
             weighting = settings.weighting(bandwidth)
-            shares = contributions(workers, sample, weighting, settings.method, settings.criterion)
+            (shares,) = contributions(
+                workers, sample, weighting, settings.method, settings.criterion
+            )
             scores[bandwidth] = float(shares.sum())
             if scores[bandwidth] == math.inf:
                 failures[bandwidth] = np.flatnonzero(np.isinf(shares))

@@ -36,7 +36,9 @@ class Sites:
         if self.precomputed:
             # Places have no distances to each other, so go by the query's nearest observation.
             for row, distances in zip(found, queries, strict=True):
-                row[:] = np.argsort(self.places[:, distances.argmin()], kind="stable")[:k]
+                across = self.places[:, distances.argmin()].copy()
+                close = np.flatnonzero(across <= np.partition(across, k - 1)[k - 1])
+                row[:] = close[np.argsort(across[close], kind="stable")[:k]]
             return found
         axes = slice(3 if self.places[:, 2].any() else 2)
         tree = KDTree(self.places[:, axes], balanced_tree=False, compact_nodes=False)
@@ -48,7 +50,7 @@ class Sites:
         return found
 
     def links(self, valid: np.ndarray, workers: Workers) -> np.ndarray:
-        """The pairs, (links, 2), of `valid` places in which one is among the other's nearest few."""
+        """The (links, 2) pairs of `valid` places where one is among the other's nearest few."""
         if not valid.all():
             return np.flatnonzero(valid).astype(np.int32)[
                 self.some(valid).links(valid[valid], workers)
