@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from typing import Any, Self, TypeVar
@@ -39,7 +39,11 @@ class Workers(AbstractContextManager):
         self._cancelled = threading.Event()
         self._pool: ThreadPoolExecutor | None = None
         self._bar: Any = None
-        self._sent: dict[int, tuple[object, object]] = {}
+        self._cluster = None
+        if client := getattr(self._backend, "client", None):
+            from .cluster import Cluster
+
+            self._cluster = Cluster(client)
 
     @classmethod
     def serial(cls) -> Self:
@@ -53,7 +57,8 @@ class Workers(AbstractContextManager):
             self._pool.shutdown(cancel_futures=True)
         if self._bar is not None:
             self._bar.close()
-        self._sent.clear()
+        if self._cluster:
+            self._cluster.close()
 
     def map(
         self, task: Callable[[Any, Job], Result], shared: object, jobs: Sequence[Job], label: str
@@ -64,29 +69,23 @@ class Workers(AbstractContextManager):
             yield result
 
     def _results(self, task: Callable, shared: object, jobs: Sequence) -> Iterator:
-        if not getattr(self._backend, "supports_sharedmem", False):
-            shared = self._send(shared)
-            parallel = joblib.Parallel(self._n_jobs, return_as="generator", batch_size=1)
-            return parallel(joblib.delayed(task)(shared, job) for job in jobs)
-        return self.map_here(partial(task, shared), jobs)
+        if self._cluster:
+            submit = partial(self._cluster.submit, task, shared)
+            return _in_order(submit, jobs, self._cluster.threads())
+        if getattr(self._backend, "supports_sharedmem", False):
+            return self.map_here(partial(task, shared), jobs)
+        parallel = joblib.Parallel(self._n_jobs, return_as="generator")
+        return parallel(joblib.delayed(task)(shared, job) for job in jobs)
 
     def map_here(self, task: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         """``task(job)`` for each job, in order, on this machine's threads."""
         threads = self._n_jobs if self._n_jobs > 0 else _processors() + 1 + self._n_jobs
         if threads <= 1 or len(jobs) == 1:
-            yield from map(task, jobs)
-            return
+            return map(task, jobs)
         if self._pool is None:
             remember = partial(setattr, _thread, "cancelled", self._cancelled)
             self._pool = ThreadPoolExecutor(threads, initializer=remember)
-        # Only a few jobs run ahead, or their results could fill the memory.
-        running: deque[Future[Result]] = deque()
-        for job in jobs:
-            running.append(self._pool.submit(task, job))
-            if len(running) > 4 * threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        return _in_order(partial(self._pool.submit, task), jobs, threads)
 
     def in_parts(self, task: Callable[[slice], object], size: int) -> None:
         """``task(part)`` on this machine's threads, for parts that cover ``range(size)``."""
@@ -98,15 +97,6 @@ class Workers(AbstractContextManager):
         taken = np.empty((len(rows), *values.shape[1:]), values.dtype)
         self.in_parts(lambda part: values.take(rows[part], 0, taken[part], "clip"), len(rows))
         return taken
-
-    def _send(self, shared: object) -> object:
-        """On Dask, a handle to `shared`. As a task's result it outlives a lost worker."""
-        client = getattr(self._backend, "client", None)
-        if client is None:
-            return shared
-        if id(shared) not in self._sent:
-            self._sent[id(shared)] = shared, client.submit(_unchanged, shared, pure=False)
-        return self._sent[id(shared)][1]
 
     def _show(self, label: str, done: int, total: int) -> None:
         stop_if_cancelled()
@@ -131,8 +121,15 @@ def stop_if_cancelled() -> None:
         raise CancelledError
 
 
-def _unchanged(shared: object) -> object:
-    return shared
+def _in_order(submit: Callable[[Job], Any], jobs: Sequence[Job], threads: int) -> Iterator[Any]:
+    """The jobs' results. Only a few jobs run ahead, or their results could fill the memory."""
+    running: deque = deque()
+    for job in jobs:
+        running.append(submit(job))
+        if len(running) > 8 * threads:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
 
 
 _processors = cache(joblib.cpu_count)
