@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gwpca.engine import lanes
+from gwpca.engine.lanes import WIDTH
 from gwpca.engine.selection import extremes, select
 
 RNG = np.random.default_rng(0)
@@ -31,10 +32,11 @@ def test_reductions_append_and_take():
         lanes.append(kept, (1, 3), x, ~(x < 0))
         return lanes.total(x), lanes.least(x), lanes.greatest(x), lanes.count(x > 0)
 
-    values, offsets = RNG.integers(-50, 50, (9, 5)).astype(float), RNG.permutation(44)[:16]
+    values, offsets = RNG.integers(-50, 50, (9, 5)).astype(float), RNG.permutation(44)[:WIDTH]
     plain, compiled = np.zeros((2, 2, 32))
     assert numba.njit(work)(values, offsets, compiled) == work(values, offsets, plain)
-    assert_array_equal(compiled, plain)
+    kept = 3 + np.sum(values.take(offsets + 1) >= 0)
+    assert_array_equal(compiled[:, :kept], plain[:, :kept])
 
 
 @numba.njit
@@ -48,16 +50,16 @@ def order_statistics(values, ranks):
 @pytest.mark.parametrize(
     "values",
     [
-        RNG.random((200, 16)),
-        RNG.integers(4, size=(200, 16)).astype(float),
-        10 ** RNG.uniform(-100, 100, (200, 16)),
-        1 + RNG.integers(5, size=(200, 16)) * 2.0**-52,
-        np.zeros((200, 16)),
+        RNG.random((200, WIDTH)),
+        RNG.integers(4, size=(200, WIDTH)).astype(float),
+        10 ** RNG.uniform(-100, 100, (200, WIDTH)),
+        1 + RNG.integers(5, size=(200, WIDTH)) * 2.0**-52,
+        np.zeros((200, WIDTH)),
     ],
     ids=["even", "ties", "heavy tail", "last bits", "all equal"],
 )
 def test_selection_equals_sorting(values):
     ranks = np.array([1, 2, 77, 199, 200])
-    found = ranks.repeat(16).astype(float)
+    found = ranks.repeat(WIDTH).astype(float)
     order_statistics(values.ravel(), found)
-    assert_array_equal(found.reshape(-1, 16), np.sort(values, axis=0)[ranks - 1])
+    assert_array_equal(found.reshape(-1, WIDTH), np.sort(values, axis=0)[ranks - 1])

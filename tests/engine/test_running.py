@@ -10,9 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numba
+import numpy as np
 import oracle
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info
 
 import gwpca
@@ -113,3 +114,19 @@ def test_an_install_with_nowhere_to_write(copy):
     blocker.touch()  # a file where the folder would go stops even root
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"], str(blocker))
     assert compiles(**homes)
+
+
+@compiled_only
+def test_a_processor_without_wide_vectors(tmp_path):
+    """There the tiles are narrower, and some instructions differ."""
+    code = (
+        "import sys, numpy, oracle, gwpca; model = gwpca.GWPCA(bandwidth=900); "
+        "numpy.save(sys.argv[1], model.fit(*oracle.data(2000, 4)).loadings_)"
+    )
+    env = os.environ | {
+        "NUMBA_CPU_NAME": "generic",
+        "PYTHONPATH": str(Path(oracle.__file__).parent),
+    }
+    subprocess.run([sys.executable, "-c", code, tmp_path / "found.npy"], env=env, check=True)
+    expected = GWPCA(bandwidth=900).fit(X, COORDS).loadings_
+    assert_allclose(np.load(tmp_path / "found.npy"), expected, atol=1e-9)

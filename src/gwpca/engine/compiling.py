@@ -13,6 +13,8 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 # Numba checks a cached function against its own file alone. This stamp covers its callees too.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _STAMP = hashlib.sha256(_SOURCES).hexdigest()[:12]
@@ -21,8 +23,8 @@ _STAMP = hashlib.sha256(_SOURCES).hexdigest()[:12]
 def entry(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
     function.__qualname__ += f"_{_STAMP}"  # the cache file is named after this
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    if not numba.config.DISABLE_JIT:
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    if compiled is not function:  # as it is with the JIT off
         with suppress(RuntimeError):  # no writable folder: compile anew in each process
             compiled.enable_caching()
     return compiled
@@ -30,12 +32,12 @@ def entry(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Let compiled code call a function. Python can still call it too."""
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
+    return register_jitable(**_OPTIONS)(function)
 
 
 def formula(function: Function) -> Function:
     """Like `step`, for a few lines that belong inside their caller's loop."""
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, forceinline=True)(function)
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 class _Announcer(event.Listener):

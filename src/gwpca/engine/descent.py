@@ -20,8 +20,13 @@ from .rings import Rings, narrow, offsets
 from .sums import CHUNK, Adder, Moments, add, centre_on, clear, finish, new_adder, sum_count, tally
 from .tiles import highest_new_level
 
-# For each of the five terms of b, the lanes in which it is the first factor, and the second.
-_FIRST, _SECOND = (np.eye(5, 6)[:, [*terms, 5]].flatten() for terms in np.triu_indices(5))
+# The fifteen products of b take the lanes of this many sets of sums. For each set and each term of
+# b, the masks mark the lanes in which that term is the first factor, and the second.
+_SETS = 16 // WIDTH
+_FIRST, _SECOND = (
+    np.eye(5, 6)[:, [*terms, 5]].reshape(5, _SETS, WIDTH).swapaxes(0, 1).reshape(_SETS, -1).copy()
+    for terms in np.triu_indices(5)
+)
 
 
 class Discs(NamedTuple):
@@ -43,24 +48,24 @@ def descend(z: np.ndarray, points: np.ndarray, rings: Rings, discs: Discs, out: 
     root, columns = rings.points.shape[0] - 1, sum_count(z.shape[1])
     adder, sums = new_adder(z.shape[1]), lanes.empty((columns,))
     weights, rows = lanes.empty((CHUNK,)), lanes.numbers(lanes.empty((CHUNK // WIDTH,)))
-    collapsed = lanes.empty((root + 1, columns))
+    collapsed = lanes.empty((root + 1, _SETS, columns))
     counts = lanes.numbers(lanes.empty((root + 2,)))  # of collapsed observations, at each level
     counts[root + 1] = 0
-    origin = (0.0, 0.0, 0.0)
+    origin, zero = (0.0, 0.0, 0.0), lanes.full(0)
     for tile in range(discs.centres.shape[1] // WIDTH):
         for level in range(highest_new_level(tile, root), -1, -1):
             inside = narrow(points, rings, tile, level, discs.centres, discs.bounds)
             counts[level] = counts[level + 1] + inside
-            if counts[level + 1]:
-                for column in range(columns):
-                    collapsed[level, column] = collapsed[level + 1, column]
-            elif inside:
+            if inside and not counts[level + 1]:
                 # The first to collapse set the origin for the whole subtree. It lies in every
                 # window, so no term of the polynomial is more than a few times 1.
                 origin = (rings.inside[0, 0], rings.inside[1, 0], rings.inside[2, 0])
                 centre_on(adder, z, rings.inside[ROW], inside)
-                clear(collapsed[level])
-            _collapse(collapsed[level], rings.inside, inside, origin, z, weights, adder)
+            for part in range(_SETS if counts[level] else 0):
+                own = collapsed[level, part]
+                for column in range(columns):
+                    own[column] = collapsed[level + 1, part, column] if counts[level + 1] else zero
+                _collapse(own, part, rings.inside, inside, origin, z, weights, adder)
 
         centred = counts[0] > 0
         if centred:
@@ -79,7 +84,7 @@ def descend(z: np.ndarray, points: np.ndarray, rings: Rings, discs: Discs, out: 
             add(sums, weights, z, rows, size, adder)
         finish(sums, adder.centre, out, tile)
         if counts[0]:
-            _count_cancellation(collapsed[0], out, tile)
+            _count_cancellation(collapsed[0, 0], out, tile)
 
 
 @entry
@@ -92,7 +97,7 @@ def reach_tile(points: np.ndarray, rings: Rings, discs: Discs, tile: int) -> Non
 @entry
 def list_tile(discs: Discs, tile: int, rings: Rings, rows: np.ndarray, weights: np.ndarray) -> int:
     """Write out the rows and weights of the tile just reached. Returns how many there are."""
-    return weigh(discs, tile, rings, np.intp(0), rows, lanes.grouped(weights))[1]
+    return weigh(discs, tile, rings, 0, rows, lanes.grouped(weights))[1]
 
 
 @step
@@ -123,6 +128,7 @@ def weigh(
 @step
 def _collapse(
     sums: LaneArray,
+    part: int,
     inside: np.ndarray,
     count: int,
     origin: tuple,
@@ -130,7 +136,7 @@ def _collapse(
     weights: LaneArray,
     adder: Adder,
 ) -> None:
-    first, second = lanes.grouped(_FIRST), lanes.grouped(_SECOND)
+    first, second = lanes.grouped(_FIRST)[part], lanes.grouped(_SECOND)[part]
     for start in range(0, count, CHUNK):
         size = CHUNK if start + CHUNK < count else count - start
         for j in range(size):
@@ -167,7 +173,10 @@ def _expand(
     for column in range(sums.shape[0]):
         total = lanes.full(0)
         for term in range(15):
-            total = total + terms[term] * products[np.uintp(column * WIDTH + term)]
+            total = (
+                total
+                + terms[term] * products[term // WIDTH, np.uintp(column * WIDTH + term % WIDTH)]
+            )
         sums[column] = total
 
 

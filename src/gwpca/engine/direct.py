@@ -1,6 +1,6 @@
 """The definition, window by window: the SVD of sqrt(W) (Z - mean)."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -63,7 +63,7 @@ def by_svd(windows: Windows, z: np.ndarray, method: Method, least_size: float) -
                 result.scales[:, i] = spread
                 deviations /= spread
             if len(rows) > 8 * p:  # R has the same singular values and vectors, and U is not formed
-                deviations = np.linalg.qr(deviations, mode="r")
+                deviations = cast(np.ndarray, np.linalg.qr(deviations, mode="r"))
             _, singular, directions = np.linalg.svd(deviations, full_matrices=False)
             singular[len(rows) - 1 :] = singular[singular < 64 * EPS * singular[0]] = 0
             result.variances[: len(singular), i] = singular**2

@@ -1,4 +1,4 @@
-"""Sixteen symmetric eigenproblems at once, one in each lane.
+"""Many symmetric eigenproblems at once, one in each lane.
 
 Householder reflections make each matrix tridiagonal, and QL sweeps make that diagonal (Golub and
 Van Loan, chapter 8). Both are recorded and played backwards on the few vectors wanted. Every
@@ -13,7 +13,7 @@ from .lanes import LaneArray, Lanes
 
 _TINY = 1e-100  # nothing beside a trace of 1, yet its square is a normal float
 _CONVERGED = 2.0**-54
-_SWEEPS = 10  # for each eigenvalue; the slowest of sixteen lanes takes about three
+_SWEEPS = 10  # for each eigenvalue; the slowest lane takes about three
 
 
 @entry

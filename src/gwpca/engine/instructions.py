@@ -3,17 +3,27 @@
 import math
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from .compiling import Function
 
-WIDTH = 16
+
+@cache
+def _has_wide_registers() -> bool:
+    chosen = vars(config)["CPU_FEATURES"]
+    return "+avx512f" in (get_host_cpu_features() if chosen is None else chosen)
+
+
+# The inner loops hold six or seven Lanes in registers. Only AVX-512 has room for 16 floats in each.
+WIDTH = 16 if _has_wide_registers() else 8
 
 
 _DOUBLE, _INDEX = ir.DoubleType(), ir.IntType(32)
@@ -146,10 +156,10 @@ def emit_pick(sign: str) -> Callable[..., ir.Value]:
 
 
 def across(emit: Callable[..., ir.Value]) -> Callable[..., ir.Value]:
-    """Combine each lane with the one 8, 4, 2 and 1 away, so that every lane holds the result."""
+    """Combine each lane with the one 1, 2, 4... away, until every lane holds the result."""
 
     def butterfly(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
-        for distance in (8, 4, 2, 1):
+        for distance in (1 << bit for bit in range(WIDTH.bit_length() - 1)):
             partners = [lane ^ distance for lane in range(WIDTH)]
             order = ir.Constant(ir.VectorType(_INDEX, WIDTH), partners)
             x = emit(builder, x, builder.shuffle_vector(x, x, order))
@@ -208,12 +218,18 @@ def emit_append(context: Any, builder: ir.IRBuilder, signature: Any, arguments: 
     place = cgutils.get_item_pointer(
         context, builder, kind, array, cgutils.unpack_tuple(builder, index)
     )
-    _call(builder, f"llvm.masked.compressstore.v{WIDTH}f64", ir.VoidType(), values, place, mask)
+    if _has_wide_registers():
+        _call(builder, f"llvm.masked.compressstore.v{WIDTH}f64", ir.VoidType(), values, place, mask)
+    else:  # LLVM would branch on each lane. Write them all, and move on only past those kept.
+        for lane in map(_INDEX, range(WIDTH)):
+            builder.store(builder.extract_element(values, lane), place)
+            kept = builder.zext(builder.extract_element(mask, lane), cgutils.intp_t)
+            place = builder.gep(place, [kept])
     return context.get_dummy_value()
 
 
 def emit_take(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-    """Sixteen plain loads, which beat the gather instructions."""
+    """Plain loads, which beat the gather instructions."""
     floats, offsets = (
         context.make_array(kind)(context, builder, array).data
         for kind, array in zip(signature.args[:2], arguments[:2], strict=True)

@@ -1,7 +1,7 @@
-"""Sixteen numbers that compiled code treats as one.
+"""Several numbers that compiled code treats as one.
 
-The kernels work on sixteen locations (or observations) at once, one in each *lane*. With this
-type they read like scalar code, and each operation becomes a few vector instructions on any
+The kernels work on WIDTH locations (or observations) at once, one in each *lane*. With this type
+they read like scalar code, and each operation becomes a few vector instructions on any
 processor. Arithmetic and comparisons work as in NumPy, and a plain number stands for every lane.
 
 Each function below has two bodies that mean the same. The Python one runs on NumPy arrays, which
@@ -136,5 +136,8 @@ def numbers(items: LaneArray) -> np.ndarray:
 
 @compiled(types.none, code.emit_append)
 def append(floats: np.ndarray, index: tuple[int, ...], values: Lanes, mask: Mask) -> None:
-    """Write the lanes of `values` where `mask` holds side by side, from ``floats[index]`` on."""
+    """Write the lanes of `values` where `mask` holds side by side, from ``floats[index]`` on.
+
+    The item after them may be overwritten.
+    """
     floats[index[:-1]][index[-1] : index[-1] + count(mask)] = values[mask]

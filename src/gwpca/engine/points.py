@@ -6,10 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from .lanes import WIDTH
-
 ROW = 3
-_GROUP = 16 * WIDTH  # a node of the tree, so its box is compact
+_GROUP = 256  # a node of the tree, so its box is compact
 _WORTH_CROPPING = 2**15
 
 

@@ -79,7 +79,7 @@ class Sample:
 
 def _revive(z: np.ndarray, places: np.ndarray, metric: Metric | None) -> Sample:
     # Arrays reach other processes read-only, for which Numba would compile everything again.
-    return Sample(np.require(z, requirements="CW"), places, metric)
+    return Sample(np.require(z, requirements=["C", "W"]), places, metric)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Places in the order of a k-d tree, so that each run of sixteen is a compact tile.
+"""Places in the order of a k-d tree, so that each run of WIDTH is a compact tile.
 
 The tree is implicit. A node at `level` holds 2**level tiles and starts at a multiple of that.
 """

@@ -85,7 +85,8 @@ class Workers(AbstractContextManager):
         if self._pool is None:
             remember = partial(setattr, _thread, "cancelled", self._cancelled)
             self._pool = ThreadPoolExecutor(threads, initializer=remember)
-        return _in_order(partial(self._pool.submit, task), jobs, threads)
+        pool = self._pool
+        return _in_order(lambda job: pool.submit(task, job), jobs, threads)
 
     def in_parts(self, task: Callable[[slice], object], size: int) -> None:
         """``task(part)`` on this machine's threads, for parts that cover ``range(size)``."""
