@@ -1,23 +1,20 @@
 """Class breaks that are fitted once, saved, and reused."""
 
-import json
 import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..atomic import replacing
+from ..records import read_record, write_record
 from .schemes import find_edges, scheme_named
 
-FORMAT_VERSION = 1
 MAX_CLASSES = 100
 #: The name under which `load_breaks` returns the one set in a file from `Breaks.to_json`.
 UNNAMED = ""
@@ -144,7 +141,7 @@ class Breaks:
 
     def to_json(self, path: str | os.PathLike[str]) -> None:
         """Save the breaks, to the last digit."""
-        _write(self._record(), path)
+        write_record(self._record(), path)
 
     @classmethod
     def from_json(cls, path: str | os.PathLike[str], name: str | None = None) -> "Breaks":
@@ -171,30 +168,20 @@ class Breaks:
 
 def save_breaks(sets: Mapping[str, Breaks], path: str | os.PathLike[str]) -> None:
     """Save several sets of breaks in one file, by name."""
-    _write({"breaks": {name: breaks._record() for name, breaks in sets.items()}}, path)
+    write_record({"breaks": {name: breaks._record() for name, breaks in sets.items()}}, path)
 
 
 def load_breaks(path: str | os.PathLike[str]) -> dict[str, Breaks]:
     """Load a file from `save_breaks`, or one from `Breaks.to_json` under the name `UNNAMED`."""
-    try:
-        content = json.loads(Path(path).expanduser().read_bytes())
-        version = content["format_version"]
-        if version == FORMAT_VERSION:
-            records = content.get("breaks") or {UNNAMED: content}
-            return {
-                name: Breaks(record["edges"], str(record.get("scheme", Breaks.scheme)))
-                for name, record in records.items()
-            }
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise ValueError(
-            f"{path} is not a breaks file ({cause}). "
-            "Use one written by Breaks.to_json, or the command line's breaks.json."
-        ) from error
-    raise ValueError(
-        f"{path} has format_version {version!r}, and this gwpca reads version {FORMAT_VERSION}. "
-        "Upgrade gwpca, or fit the breaks again."
-    )
+    advice = "Use one written by Breaks.to_json, or the command line's breaks.json."
+    return read_record(path, _sets_in, "a breaks file", advice)
+
+
+def _sets_in(content: dict[str, Any]) -> dict[str, Breaks]:
+    return {
+        name: Breaks(record["edges"], str(record.get("scheme", Breaks.scheme)))
+        for name, record in (content.get("breaks") or {UNNAMED: content}).items()
+    }
 
 
 def as_breaks(breaks: Breaks | Sequence[float]) -> Breaks:
@@ -250,9 +237,3 @@ def _in_order_of(labels: pd.Index, values: pd.Series) -> pd.Series:
     """Reorder by label where the labels are the same; two slices of a long table share none."""
     same = len(labels) == len(values) and labels.is_unique and labels.isin(values.index).all()
     return values.loc[labels] if same else values
-
-
-def _write(content: dict[str, Any], path: str | os.PathLike[str]) -> None:
-    text = json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2)
-    with replacing(path) as draft:
-        draft.write_text(text + "\n", encoding="utf-8")

@@ -25,22 +25,29 @@ class Variables:
     lowest: np.ndarray  # (p,)
     highest: np.ndarray  # (p,)
 
+    @property
+    def constant(self) -> list[str]:
+        """The names of the columns that vary by no more than rounding."""
+        size = np.maximum(np.abs(self.lowest), np.abs(self.highest))
+        flat = self.highest - self.lowest <= np.maximum(self.precision * size, 1 / _LARGEST)
+        return [self.names[i] for i in np.flatnonzero(flat)]
+
     def require_variation(self) -> None:
         """Refuse a constant column, whose rounding noise would be scaled up to a variance of 1."""
-        size = np.maximum(np.abs(self.lowest), np.abs(self.highest))
-        constant = self.highest - self.lowest <= np.maximum(self.precision * size, 1 / _LARGEST)
-        if constant.any():
-            names = messages.listing(np.array(self.names)[constant])
+        if self.constant:
+            names = messages.listing(self.constant)
             raise ValueError(
                 f"{names}: constant up to rounding, so there is nothing to analyse. Drop it."
             )
 
 
-def read_variables(X: Any, fitted: list[str] | None = None, *, by_name: bool = True) -> Variables:
+def read_variables(
+    X: Any, fitted: list[str] | None = None, *, by_name: bool = True, estimator: str = "GWPCA"
+) -> Variables:
     """Read `X`, whose geometry is never a variable.
 
     With the names of `fitted` variables, take just those: from a DataFrame `by_name`, and
-    otherwise by position.
+    otherwise by position. `estimator` is the name of what was fitted, for messages.
     """
     if isinstance(X, pd.DataFrame):
         kinds = list(X.dtypes)
@@ -66,7 +73,8 @@ def read_variables(X: Any, fitted: list[str] | None = None, *, by_name: bool = T
         values = values.astype(float, copy=False)
     if fitted is not None and len(names) != len(fitted):
         raise ValueError(
-            f"X has {len(names)} features, but GWPCA is expecting {len(fitted)} features as input."
+            f"X has {len(names)} features, but {estimator} is expecting {len(fitted)} features "
+            "as input."
         )
     if not values.size:
         raise ValueError(f"X is empty: it has {len(values)} rows and {len(names)} variables.")

@@ -1,0 +1,188 @@
+"""A long table's places and periods, with the periods in the order of time."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from .. import messages
+
+MOST_PERIODS = 5_000
+
+_NUMERIC_DATE = r"\d{1,2}([./-])\d{1,2}\1(?:\d\d){1,2}(?: [\d:]+)?"
+_MONTH_FORMATS = ("%b", "%B", "%b %Y", "%B %Y", "%b %y", "%Y %b", "%Y %B")
+_DAY_FORMATS = ("%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    places: pd.Index  # distinct, as they first appear
+    periods: pd.Index  # distinct, earliest first
+    place: np.ndarray  # (n,) each row's position in `places`
+    period: np.ndarray  # (n,) and in `periods`
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, id: Hashable | None, period: Hashable | None) -> Self:
+        """Without `id` each row is a place, and without `period` there is one, with no name."""
+        if not isinstance(frame, pd.DataFrame):
+            raise TypeError(f"Expected a DataFrame, not {type(frame).__name__}.")
+        if not len(frame):
+            raise ValueError("The table has no rows.")
+        if period is not None and id in (None, period):
+            raise ValueError("To follow places over periods, name a column of ids as well.")
+        place, places = np.arange(len(frame)), frame.index
+        if id is not None:
+            place, places = pd.factorize(_filled(frame, id))
+        moment, periods = np.zeros(len(frame), np.intp), pd.Index([""])
+        if period is not None:
+            moment, periods = _in_order_of_time(_filled(frame, period))
+        repeated = pd.Index(place * len(periods) + moment).duplicated(keep=False)
+        if repeated.any():
+            first = repeated.argmax()
+            when = "" if period is None else f" in {period!r} {periods[moment[first]]}"
+            raise ValueError(
+                f"{id!r} is repeated in {messages.rows(frame.index[repeated])}: for one, "
+                f"{places[place[first]]} comes more than once{when}. Keep one row for each place"
+                + (", or name a column of periods." if period is None else " and period.")
+            )
+        return cls(places, periods, place, moment)
+
+    @property
+    def names(self) -> list[str]:
+        """The periods as text."""
+        whole = self.periods.dtype.kind == "f" and (self.periods % 1 == 0).all()
+        return [f"{year:.0f}" for year in self.periods] if whole else list(self.periods.astype(str))
+
+    @cached_property
+    def rows(self) -> list[np.ndarray]:
+        """The positions of each period's rows."""
+        order = np.argsort(self.period, kind="stable")
+        return np.split(order, np.bincount(self.period, minlength=len(self.periods)).cumsum()[:-1])
+
+    @cached_property
+    def previous(self) -> np.ndarray:
+        """(n,) the position of the same place's last earlier row, or -1."""
+        order = np.lexsort((self.period, self.place))
+        follows = np.diff(self.place[order]) == 0
+        previous = np.full(len(order), -1)
+        previous[order[1:][follows]] = order[:-1][follows]
+        return previous
+
+    @cached_property
+    def latest(self) -> np.ndarray:
+        """The position of each place's last row."""
+        latest = np.empty(len(self.places), np.intp)
+        for rows in self.rows:
+            latest[self.place[rows]] = rows
+        return latest
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Some of the rows, among the same places and periods."""
+        return replace(self, place=self.place[rows], period=self.period[rows])
+
+    def by_place(self, values: np.ndarray, period: int) -> np.ndarray:
+        """Each place's value in one period, or NaN."""
+        spread = np.full(len(self.places), np.nan)
+        spread[self.place[self.rows[period]]] = values[self.rows[period]]
+        return spread
+
+    def ranks(self, values: np.ndarray) -> pd.api.extensions.ExtensionArray:
+        """Each row's rank in its period, from 1 for the highest. Ties share the better rank."""
+        ranks = pd.Series(values).groupby(self.period).rank(method="min", ascending=False)
+        return ranks.astype("Int64").array
+
+    def changes(self, values: np.ndarray) -> np.ndarray:
+        """Each row's value less that of `previous`."""
+        return np.where(self.previous < 0, np.nan, values - values[self.previous])
+
+
+def column_of(frame: pd.DataFrame, name: Hashable) -> pd.Series:
+    """The one column, or else the level of the index, that has this name."""
+    found = list(frame.columns).count(name)
+    if found > 1:
+        raise ValueError(f"{found} columns are named {name!r}. Rename all but one.")
+    if found:
+        return frame[name]
+    if name is not None and name in frame.index.names:
+        return frame.index.get_level_values(name).to_series(index=frame.index)
+    raise ValueError(
+        f"There is no column {name!r}.{messages.suggestion(name, map(str, frame.columns))} "
+        f"Choose from {messages.listing(frame.columns, most=30)}."
+    )
+
+
+def _filled(frame: pd.DataFrame, name: Hashable) -> pd.Series:
+    column = column_of(frame, name)
+    blank = (column.isna() | column.isin([""])).to_numpy()
+    if blank.any():
+        raise ValueError(
+            f"{name!r} is blank in {messages.rows(frame.index[blank])}. Fill it in, or drop them."
+        )
+    return column
+
+
+def _in_order_of_time(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each row's position among the distinct periods, and those periods."""
+    codes, periods = pd.factorize(column)
+    if len(periods) > MOST_PERIODS:
+        raise ValueError(
+            f"{column.name!r} has {len(periods):,} values, and the limit is {MOST_PERIODS:,} "
+            "periods. Check that it is the right column."
+        )
+    stated = isinstance(periods, pd.CategoricalIndex) and periods.ordered
+    values = periods if stated else pd.Index(periods.tolist())
+    if values.inferred_type in ("string", "mixed", "mixed-integer"):
+        order = _text_order(values.astype(str).str.strip(), column.name)
+    else:
+        order = values.argsort()
+    return np.argsort(order)[codes], values[order]
+
+
+def _text_order(texts: pd.Index, name: Hashable) -> np.ndarray:
+    """Read text as numbers, as dates, or as words with numbers in them."""
+    advice = "State the order with an ordered Categorical."
+    numbers = pd.to_numeric(texts, errors="coerce")
+    if not numbers.hasnans:
+        return numbers.argsort()
+    if all(re.fullmatch(_NUMERIC_DATE, text) for text in texts):
+        orders = _date_orders(
+            texts.str.split().str[0], "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"
+        )
+    else:
+        orders = _date_orders(texts, *_MONTH_FORMATS, *_DAY_FORMATS)
+    if len(orders) > 1:
+        raise ValueError(
+            f"The order of the dates in {name!r}, {messages.listing(texts, 4)}, depends on whether "
+            f"the day or the month comes first. Write them as 2024-01-31. {advice}"
+        )
+    if orders:
+        return np.array(orders.pop())
+    keys = [_natural_key(text) for text in texts]
+    years = {year for year, _, _ in keys}
+    wordings = {(year, re.sub(r"\b[a-z]\b|[\W_]", "", words)) for year, _, words in keys}
+    if len(wordings) == len(years):
+        return np.array(sorted(range(len(keys)), key=keys.__getitem__))
+    order = np.array(sorted(range(len(keys)), key=lambda i: keys[i][0]))
+    messages.warn(
+        f"The periods in {name!r} have no order of their own, so they follow the table: "
+        f"{messages.listing(texts[order])}. {advice}"
+    )
+    return order
+
+
+def _date_orders(texts: pd.Index, *formats: str) -> set[tuple[int, ...]]:
+    """The distinct orders that the formats give, of those that fit every text."""
+    spaced = texts.str.replace(r"[\s,./-]+", " ", regex=True)
+    readings = (pd.to_datetime(spaced, format=form, errors="coerce") for form in formats)
+    return {tuple(dates.argsort()) for dates in readings if not dates.hasnans}
+
+
+def _natural_key(text: str) -> tuple[int, list[int], str]:
+    """The year, so that Q4 2019 precedes Q1 2020; all numbers, so that 9 precedes 10; the words."""
+    numbers = re.findall(r"\d+", text)
+    year = next((int(number) for number in numbers if len(number) == 4), 0)
+    return year, [int(number) for number in numbers], re.sub(r"\d+", " ", text.casefold())
