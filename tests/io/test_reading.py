@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gwpca import read_table
+from gwpca import read_table, write_table
 from gwpca.io.reading import READABLE
 
 CLEAN = 'code,name,rate,people\n01,"Añelo, N",0.5,1234\n02,NA,,20\n10,Cork,1250.25,3\n'
@@ -165,3 +165,13 @@ def test_a_broken_file_gets_a_message_with_its_name(tmp_path, suffix):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"absent\.shp"):
         read_table(tmp_path / "absent.shp")
+
+
+@pytest.mark.parametrize("name", ["a.gpkg", "a.shp", "a.geojson"])
+def test_a_field_named_geometry_survives(tmp_path, name):
+    columns = {"geometry": ["flat", "steep"], "v": [1, 2]}
+    points = gpd.points_from_xy([0, 1], [2, 3], crs=4326)
+    write_table(gpd.GeoDataFrame(columns | {"at": points}, geometry="at"), tmp_path / name)
+    layer = read_table(tmp_path / name)
+    assert layer[["geometry", "v"]].to_dict("list") == columns
+    assert (layer.geometry.y.tolist(), layer.crs) == ([2, 3], 4326)

@@ -194,3 +194,9 @@ def test_csv_numbers_read_back_exactly(tmp_path):
     frame = pd.DataFrame(rng.normal(size=(200, 2)) * 10.0 ** rng.integers(-30, 30, (200, 2)))
     write_table(frame.add_prefix("v"), tmp_path / "a.csv")
     np.testing.assert_array_equal(read_table(tmp_path / "a.csv"), frame)
+
+
+def test_a_geopackage_is_of_a_version_that_older_programs_know(tmp_path):
+    write_table(gpd.GeoDataFrame(geometry=gpd.points_from_xy([0], [0])), tmp_path / "a.gpkg")
+    with closing(sqlite3.connect(tmp_path / "a.gpkg")) as package:
+        assert package.execute("PRAGMA user_version").fetchone() == (10300,)

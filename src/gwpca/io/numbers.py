@@ -59,7 +59,8 @@ def to_numbers(cells: pd.Series, decimal: str, index: pd.Index) -> pd.Series:
     if decimal == "," or cells.str.contains("[^-0-9.eE]").any():
         text = pc.replace_substring_regex(text, f"[+{_GROUP_MARKS[decimal]}]", "")
         text = pc.replace_substring(pc.replace_substring(text, ",", "."), "−", "-")
-    whole = pc.all(pc.match_substring_regex(text, f"^-?[0-9]{{1,{_INT64_DIGITS}}}$")).as_py()
+    integer = f"^-?[0-9]{{1,{_INT64_DIGITS}}}$"
+    whole = all(pc.all(pc.match_substring_regex(t, integer)).as_py() for t in (text[:50], text))
     # Arrow rounds correctly, so a number that was written in full is read back exactly.
     values = text.cast(pa.int64() if whole else pa.float64()).to_numpy(zero_copy_only=False)
     numbers = pd.Series(values, index=cells.index, copy=True)

@@ -4,6 +4,7 @@ import os
 import warnings
 import zipfile
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import geopandas as gpd
@@ -14,6 +15,7 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from shapely.errors import ShapelyError
 
+from .field_names import unused_name
 from .spreadsheets import read_csv, read_workbook
 
 _TEXT = (".csv", ".tsv", ".txt")
@@ -102,7 +104,16 @@ def _read_layer(path: Path, layer: str | None, encoding: str | None) -> pd.DataF
         with warnings.catch_warnings():
             # This is about GDAL's own row numbers. A column named id keeps its values.
             warnings.filterwarnings("ignore", "Several features with id")
-            frame = pyogrio.read_dataframe(source, layer=layer, encoding=encoding, use_arrow=arrow)
+            read = partial(pyogrio.read_dataframe, source, layer, encoding, use_arrow=arrow)
+            frame = read()
+            # pyogrio puts the shapes in a column "geometry", over any field of that name.
+            if (
+                isinstance(frame, gpd.GeoDataFrame)
+                and "geometry" in pyogrio.read_info(source, layer, encoding)["fields"]
+            ):
+                fields = read(read_geometry=False)
+                name = unused_name("geometry", fields.columns)
+                frame = gpd.GeoDataFrame(fields.assign(**{name: frame.geometry}), geometry=name)
         # GDAL passes on text of an unstated encoding unchecked.
         for _, text in frame.select_dtypes("string").items():
             pa.array(text).validate(full=True)

@@ -9,9 +9,12 @@ import io
 import re
 import warnings
 from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -188,24 +191,35 @@ def _typed(
     body: pd.DataFrame, decimal: str | None, usual_decimal: str | None, with_points: set[str]
 ) -> pd.DataFrame:
     """Convert the columns of numbers. One that reads both ways follows the rest of the file."""
-    cells = {name: numbers.present(column) for name, column in body.items()}
-    marks = {name: numbers.decimal_marks(column) for name, column in cells.items()}
+    cells = _each(numbers.present, dict(body.items()))
+    marks = _each(_number_marks, cells)
     for name in cells:
         if name in with_points or decimal:
             marks[name] &= {"." if name in with_points else str(decimal)}
-        if marks[name] and numbers.is_code(cells[name]):
-            marks[name] = set()
     seen = {min(marks[name]) for name in marks.keys() - with_points if len(marks[name]) == 1}
 
-    columns = {}
-    for name, fitting in marks.items():
+    def converted(column: pd.Series) -> pd.Series:
+        name = column.name
+        fitting = marks[name]
         if len(fitting) == 2:
             fitting = {_settle_decimal(name, cells[name], seen, usual_decimal)}
-        if fitting and (len(cells[name]) or (body[name] == "").all()):
-            columns[name] = numbers.to_numbers(cells[name], min(fitting), body.index)
-        else:
-            columns[name] = body[name].mask(body[name] == "")
-    return pd.DataFrame(columns)
+        if fitting and (len(cells[name]) or (column == "").all()):
+            return numbers.to_numbers(cells[name], min(fitting), column.index)
+        return column.mask(column == "")
+
+    return pd.DataFrame(_each(converted, dict(body.items())))
+
+
+def _each(work: Callable[[pd.Series], Any], columns: dict[str, pd.Series]) -> dict[str, Any]:
+    """Work on several columns at once, as Arrow does without the interpreter lock."""
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(columns, pool.map(work, columns.values()), strict=True))
+
+
+def _number_marks(cells: pd.Series) -> set[str]:
+    """The decimal marks under which the cells are numbers, and not codes."""
+    marks = numbers.decimal_marks(cells)
+    return set() if marks and numbers.is_code(cells) else marks
 
 
 def _settle_decimal(name: str, cells: pd.Series, seen: set[str], usual: str | None) -> str:

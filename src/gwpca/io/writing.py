@@ -177,7 +177,15 @@ def _write_geopackage(frame: pd.DataFrame, draft: Path, path: Path, layer: str) 
         "FID": unused_name("fid", names.values()),
         "GEOMETRY_NAME": unused_name("geom", names.values()),
     }
-    _write_layer(frame, draft, names, driver="GPKG", layer=layer, layer_options=options)
+    _write_layer(
+        frame,
+        draft,
+        names,
+        driver="GPKG",
+        layer=layer,
+        layer_options=options,
+        dataset_options={"VERSION": "1.3"},  # GDAL before 3.7, as in older QGIS, warns of 1.4
+    )
 
 
 def _write_geojson(frame: pd.DataFrame, path: Path) -> None:
