@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import shapely
 from matplotlib.colors import to_hex
+from matplotlib.text import Text
 
 from gwpca import GWPCA
 
@@ -51,3 +52,21 @@ def colours_at(ax, spots):
     ax.figure.canvas.draw()
     pixels = np.asarray(ax.figure.canvas.buffer_rgba())[::-1]
     return [to_hex(pixels[y, x] / 255) for x, y in ax.transData.transform(spots).astype(int)]
+
+
+def fills(ax):
+    return [to_hex(colour) for colour in ax.collections[0].get_facecolor()]
+
+
+def texts(figure):
+    return [text.get_text() for text in figure.findobj(Text)]
+
+
+def assert_tidy(figure):
+    """Nothing is cut off, and no legend covers a panel."""
+    figure.canvas.draw()
+    drawn = figure.get_tightbbox()
+    assert (drawn.min >= 0).all()
+    assert (drawn.max <= figure.get_size_inches()).all()
+    for legend in filter(None, (ax.get_legend() for ax in figure.axes)):
+        assert not any(legend.get_window_extent().overlaps(ax.bbox) for ax in figure.axes)

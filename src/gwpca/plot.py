@@ -15,17 +15,29 @@ Examples
 
 from .maps.charts import bandwidth, biplot, scree
 from .maps.choropleth import choropleth
+from .maps.evidence_plots import outliers, significance, stationarity
 from .maps.glyphs import glyphs
+from .maps.index_charts import rank_changes, ranking, transitions
+from .maps.index_maps import class_changes, global_scores, periods
 from .maps.model_maps import loadings, scores, variance, winners
 
 __all__ = [
     "bandwidth",
     "biplot",
     "choropleth",
+    "class_changes",
+    "global_scores",
     "glyphs",
     "loadings",
+    "outliers",
+    "periods",
+    "rank_changes",
+    "ranking",
     "scores",
     "scree",
+    "significance",
+    "stationarity",
+    "transitions",
     "variance",
     "winners",
 ]

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from gwpca import Breaks, export_choropleth, plot
+from gwpca import Breaks, export_choropleth, local_statistics, plot
 
 LAYERS = [".gpkg", ".parquet", ".geojson", ".shp"]
 BREAKS = Breaks([0.5, 1.5, 2.5, 3.5])
@@ -145,3 +145,10 @@ def test_an_unknown_extension(frame, tmp_path):
     with pytest.raises(ValueError, match=r"map\.gpk\. Use \.png"):
         export_choropleth(frame, "value", tmp_path / "map.gpk")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_local_statistic_is_exported_straight_from_the_model(dublin_model, tmp_path):
+    breaks = export_choropleth(dublin_model, "sd_SC1", tmp_path / "sd.gpkg")
+    layer = gpd.read_file(tmp_path / "sd.gpkg")
+    assert layer["sd_SC1"].tolist() == local_statistics(dublin_model)["sd_SC1"].tolist()
+    assert layer["class"].tolist() == breaks.classify(layer["sd_SC1"]).tolist()

@@ -1,15 +1,18 @@
 """The standard pictures of a fit, and the breaks that they reuse."""
 
 import pytest
-from mapping import sites
+from mapping import colours_at, legend_of, sites
 from matplotlib import pyplot
 from PIL import Image
 from scipy.spatial.distance import cdist
 
 from gwpca import GWPCA, Breaks
-from gwpca.io.pictures import write_maps
+from gwpca.io.pictures import blank_figure, write_maps
 from gwpca.maps.breaks import UNNAMED
-from gwpca.maps.layers import model_breaks
+from gwpca.maps.colours import NO_DATA
+from gwpca.maps.layers import model_breaks, model_shapes, winners_theme
+from gwpca.maps.painter import Painter
+from gwpca.maps.sheet import draw_theme
 
 
 def test_the_standard_set_reuses_given_breaks(tmp_path):
@@ -52,3 +55,13 @@ def test_one_unnamed_set_goes_to_the_layer_that_it_fits(dublin_model, edges, nam
 def test_breaks_for_something_else_are_refused(dublin_model):
     with pytest.raises(ValueError, match="for index, but this model maps loadings"):
         model_breaks(dublin_model, {"index": Breaks([0, 1])})
+
+
+@pytest.mark.parametrize("twin", [False, True])
+def test_a_dropped_row_is_grey_unless_a_fitted_one_stands_there(twin):
+    frame = sites(list("abc"))
+    model = GWPCA(1, bandwidth=30).fit(frame if twin else frame[1:])
+    painter = Painter(model_shapes(model, dropped=frame.geometry[:1].to_crs(4326)))
+    ax = draw_theme(winners_theme(model, 0), painter, blank_figure()).axes[0]
+    assert legend_of(ax)["no data  (1)"] == NO_DATA
+    assert (colours_at(ax, frame[:1].get_coordinates()) == [NO_DATA]) != twin

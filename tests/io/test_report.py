@@ -1,7 +1,5 @@
 """The report, as a file and in a real browser."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,23 +7,17 @@ import shapely
 from mapping import AWKWARD_NAMES, island_model, sites
 from scipy.spatial.distance import cdist
 
-from gwpca import GWPCA, Breaks, write_report
+from gwpca import GWPCA, Breaks, Evidence, write_report
 from gwpca.io import report
 
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("chromium is not installed")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+EVERY_KIND = dict.fromkeys(["diagnostics", "outliers", "statistics", "profile"], True)
 
 
 @pytest.fixture
 def show(browser, tmp_path):
     """Write a report and open it. Any console error or request fails the test."""
     path, page = tmp_path / "report.html", browser.new_page(viewport={"width": 1300, "height": 900})
+    page.set_default_timeout(15_000)
     errors, requests = [], []
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.on("pageerror", errors.append)
@@ -124,6 +116,60 @@ def test_names_stay_text_and_invalid_places_say_so(show):
     assert column(page, "legend", 1) == ["0 to 100", "no data"]
 
 
+def test_evidence_has_layers_charts_and_a_place_in_the_panel(show, dublin_model):
+    evidence = Evidence.gather(dublin_model, permutations=99, random_state=0, **EVERY_KIND)
+    page = show(dublin_model, evidence=evidence)
+    assert page.text_content("#summary") == dublin_model.summary(evidence)
+    assert page.inner_text("#search-title") == "Bandwidth profile"
+    assert "observed 0.872" in page.inner_text("#verdict")
+    page.select_option("#layer", "Winner, faded if narrow")
+    assert "144 of 322" in page.inner_text("#layer-subtitle")
+    page.select_option("#layer", "Outlier")
+    assert sum(map(int, column(page, "legend", 2)[1:])) == evidence.outliers["outlier"].sum()
+
+    page.select_option("#component", "PC2")
+    assert f"PC2: p = {evidence.stationarity.pvalue[1]:g}" in page.inner_text("#verdict")
+    page.locator("#farthest button").first.click()
+    place = evidence.outliers["orthogonal_distance"].argmax()
+    assert page.inner_text("#place") == f"Location {place}"
+    shown = dict(zip(*(column(page, "place-evidence", n) for n in (1, 2)), strict=True))
+    assert shown["Outlier"] == "both"
+    assert float(shown["Local p-value"]) == evidence.stationarity.local_pvalue[place, 1]
+    assert shown["Winning margin"] == f"{evidence.diagnostics['margin_PC2'][place]:.3g}"
+
+    page.select_option("#layer", "Correlation: SC1 and Unempl")
+    page.locator("#map").scroll_into_view_if_needed()
+    place = dublin_model.geometry_.area.argmax()
+    page.mouse.move(*pixel_of(page, dublin_model, place))
+    value = evidence.statistics["corr_SC1_Unempl"][place]
+    page.locator("#tooltip").get_by_text(f"{value:.3g}").wait_for()
+
+
+def test_outliers_apart_from_the_map_are_listed_and_names_stay_text(show):
+    frame = sites(AWKWARD_NAMES).rename({7: "<img src=x>"})
+    frame.iloc[7, 0] = 30
+    model = GWPCA(bandwidth=40).fit(frame, eval_coords=frame.geometry[:9])
+    page = show(model, evidence=Evidence.gather(model, **EVERY_KIND))
+    assert column(page, "farthest", 1)[0] == "<img src=x>"
+    assert page.locator("img, #farthest button").count() == 0
+    layers = page.locator("#layer option").all_text_contents()
+    assert "Outlier" not in layers
+    assert f"Mean: {AWKWARD_NAMES[0]}" in layers
+
+
+def test_dropped_rows_are_grey_places_with_their_names(show):
+    frame = sites(list("abc"))
+    model = GWPCA(bandwidth=30).fit(frame[2:])
+    labels = pd.Series([f"site {row}" for row in range(80)])
+    page = show(model, dropped=frame.geometry[:2], labels=labels)
+    assert (column(page, "legend", 1)[-1], column(page, "legend", 2)[-1]) == ("no data", "2")
+    model_with_all = GWPCA(bandwidth=30).fit(frame)
+    click(page, model_with_all, 1, "site 1")
+    assert "left out of the fit" in page.inner_text("#facts")
+    click(page, model_with_all, 5, "site 5")
+    assert_loadings(page, 3, model.loadings_[3, :, 0])
+
+
 def test_a_model_without_places_is_searched_by_name(show):
     frame = sites(list("abc"))
     xy = frame.get_coordinates()
@@ -164,10 +210,12 @@ def test_past_the_limit_it_is_refused_or_thinned(show, dublin_model, tmp_path, m
     ("name", "options", "message"),
     [
         ("results.gpkg", {}, "end its name in .html"),
+        ("report.html", {"evidence": pd.DataFrame()}, "must be an Evidence"),
+        ("report.html", {"evidence": Evidence(diagnostics=pd.DataFrame())}, "this model's 322"),
         ("report.html", {"labels": ["a"]}, "each of the 322"),
         ("report.html", {"labels": pd.Series("a", range(1, 323))}, "index of labels"),
     ],
 )
 def test_bad_arguments(dublin_model, tmp_path, name, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, TypeError), match=message):
         write_report(dublin_model, tmp_path / name, **options)

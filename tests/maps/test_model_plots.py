@@ -5,10 +5,18 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from mapping import AWKWARD_NAMES, colours_at, island_model, legend_of, sites
+from mapping import (
+    AWKWARD_NAMES,
+    assert_tidy,
+    colours_at,
+    fills,
+    island_model,
+    legend_of,
+    sites,
+    texts,
+)
 from matplotlib import font_manager, pyplot
 from matplotlib.colors import to_hex
-from matplotlib.text import Text
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist, pdist
 from sklearn.exceptions import NotFittedError
@@ -38,27 +46,9 @@ def wide():
     return GWPCA(2, bandwidth=40).fit(sites([f"indicator {j}" for j in range(30)], n=300))
 
 
-def fills(ax):
-    return [to_hex(colour) for colour in ax.collections[0].get_facecolor()]
-
-
 def the_legend(figure):
     (ax,) = [ax for ax in figure.axes if ax.get_legend()]
     return legend_of(ax)
-
-
-def texts(figure):
-    return [text.get_text() for text in figure.findobj(Text)]
-
-
-def assert_tidy(figure):
-    """Nothing is cut off, and no legend covers a panel."""
-    figure.canvas.draw()
-    drawn = figure.get_tightbbox()
-    assert (drawn.min >= 0).all()
-    assert (drawn.max <= figure.get_size_inches()).all()
-    for legend in filter(None, (ax.get_legend() for ax in figure.axes)):
-        assert not any(legend.get_window_extent().overlaps(ax.bbox) for ax in figure.axes)
 
 
 @pytest.mark.parametrize("name", PLOTS)

@@ -68,6 +68,47 @@ class Evidence:
             profile_of(fitted(model).problem) if profile else None,
         )
 
+    def check(self, model: GWPCA) -> None:
+        """Raise unless the rows and components of each kind are those of `model`."""
+        observed, test = fitted(model).problem.space.observed, self.stationarity
+        tables = [
+            ("diagnostics", self.diagnostics, model.index_),
+            ("outliers", self.outliers, observed.index),
+            ("statistics", self.statistics, model.index_),
+        ]
+        for name, table, index in tables:
+            if table is not None and not (
+                isinstance(table, pd.DataFrame) and table.index.equals(index)
+            ):
+                raise ValueError(
+                    f"The {name} are not a table of this model's {len(index):,} rows. "
+                    "Compute them from the same model, and keep every row in its order."
+                )
+        if test is not None and not (
+            isinstance(test, StationarityTest)
+            and test.local_pvalue.shape == model.local_pv_.shape
+            and np.allclose(
+                test.statistic, model.var_[model.valid_, : len(test.statistic)].std(0, ddof=1)
+            )
+        ):
+            raise ValueError("That is not this model's test. Use stationarity_test(model).")
+
+    def to_frame(self, model: GWPCA) -> pd.DataFrame:
+        """The evidence that belongs to the locations of `model`, with a row for each.
+
+        The test gives ``local_p_PC1`` and ``significant_PC1`` for each component. Outliers belong
+        to observations, so they are left out where the model has `eval_coords`.
+        """
+        self.check(model)
+        columns = {}
+        if test := self.stationarity:
+            for c in range(len(test.statistic)):
+                columns[f"local_p_PC{c + 1}"] = test.local_pvalue[:, c]
+                columns[f"significant_PC{c + 1}"] = test.local_significant[:, c]
+        outliers = self.outliers if fitted(model).at_observations else None
+        tables = [pd.DataFrame(columns, model.index_), self.diagnostics, outliers, self.statistics]
+        return pd.concat(tables, axis="columns")
+
     def summary(self) -> str:
         parts = [] if self.stationarity is None else [self.stationarity.summary()]
         for table, describe in [
@@ -79,6 +120,25 @@ class Evidence:
             if table is not None:
                 parts.append(describe(table))
         return "\n\n".join(parts)
+
+
+def evidence_for(model: GWPCA, evidence: Evidence | None) -> Evidence:
+    """Check an ``evidence=`` argument, for which None is no evidence."""
+    if evidence is None:
+        return Evidence()
+    if not isinstance(evidence, Evidence):
+        raise TypeError(
+            f"evidence must be an Evidence, not a {type(evidence).__name__}. "
+            "Wrap results that you have, as in Evidence(stationarity=test, outliers=table)."
+        )
+    evidence.check(model)
+    return evidence
+
+
+def widest_correlations(statistics: pd.DataFrame, most: int) -> pd.DataFrame:
+    """The local correlations with the widest range, widest first."""
+    pairs = statistics.loc[:, statistics.columns.str.startswith("corr_")]
+    return pairs.iloc[:, np.argsort((pairs.min() - pairs.max()).to_numpy(), kind="stable")[:most]]
 
 
 def _spread(table: pd.DataFrame) -> pd.DataFrame:
@@ -117,8 +177,7 @@ def _describe_outliers(table: pd.DataFrame) -> str:
 
 def _describe_statistics(table: pd.DataFrame) -> str:
     correlation = table.columns.str.startswith("corr_")
-    levels, pairs = _spread(table.loc[:, ~correlation]), _spread(table.loc[:, correlation])
-    widest = pairs.iloc[np.argsort((pairs["min"] - pairs["max"]).to_numpy(), kind="stable")[:5]]
+    levels, widest = _spread(table.loc[:, ~correlation]), _spread(widest_correlations(table, 5))
     return (
         f"{section('Local means and standard deviations', levels, 3)}\n\n"
         f"{section('The local correlations that vary most', widest)}"

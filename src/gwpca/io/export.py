@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Hashable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import numpy as np
@@ -12,7 +13,7 @@ from matplotlib.colors import Colormap
 
 from ..atomic import replacing
 from ..maps.breaks import Breaks, as_numbers
-from ..maps.choropleth import column_theme
+from ..maps.choropleth import as_layer, column_theme
 from ..maps.painter import Painter
 from ..maps.shapes import Shapes
 from ..maps.sheet import draw_theme
@@ -22,12 +23,15 @@ from .pictures import PICTURE_SUFFIXES, blank_figure, save_figure
 from .qgis_style import graduated_style
 from .writing import write_table
 
+if TYPE_CHECKING:
+    from ..model.estimator import GWPCA
+
 LAYER_SUFFIXES = (".gpkg", ".parquet", ".geoparquet", ".geojson", ".shp")
 _SHAPEFILE_DECIMALS = 15
 
 
 def export_choropleth(
-    frame: gpd.GeoDataFrame,
+    frame: "gpd.GeoDataFrame | GWPCA",
     column: Hashable,
     path: str | os.PathLike[str],
     breaks: Breaks | Sequence[float] | None = None,
@@ -74,6 +78,7 @@ def export_choropleth(
             f"Cannot tell a map format from the extension of {path.name}. Use "
             f"{', '.join(PICTURE_SUFFIXES)} for a picture, or {', '.join(LAYER_SUFFIXES)}."
         )
+    frame, breaks = as_layer(frame, column, breaks)
     theme, breaks = column_theme(frame, column, breaks, by, cmap)
     if suffix in LAYER_SUFFIXES:
         _write_styled_layer(frame, column, path, layer, theme, breaks)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..atomic import replacing
-from ..maps.colours import NO_DATA
+from ..maps.colours import NO_DATA, faded
 from ..maps.painter import Painter
 from ..maps.shapes import LINE, POINT, POLYGON, Shapes
 from ..maps.themes import Theme
@@ -75,16 +75,21 @@ def layer_content(
 ) -> dict[str, Any]:
     """Describe a theme of one panel at the places in `rows`. Its legend counts every place."""
     (panel,) = theme.panels
+    key, classes = theme.shaded(panel)
+
+    def swatch(colour: str) -> str:
+        plain = theme.doubtful is None or colour == NO_DATA
+        return colour if plain else f"linear-gradient(90deg, {colour} 50%, {faded(colour)} 50%)"
+
     return {
         "name": name,
         "title": theme.title,
         "subtitle": theme.subtitle,
         "unit": theme.key.title,
-        "colours": [NO_DATA, *theme.key.colours],
-        "legend": [[entry.label, entry.colour, entry.counts[0]] for entry in theme.entries()],
-        "classes": arrays.add(
-            panel.classes[rows], "int8" if len(theme.key.labels) < 128 else "int32"
-        ),
+        "labels": key.labels,
+        "colours": [NO_DATA, *key.colours],
+        "legend": [[e.label, swatch(e.colour), sum(e.counts)] for e in theme.entries()],
+        "classes": arrays.add(classes[rows], "int8" if len(key.labels) < 128 else "int32"),
         "values": None if values is None else arrays.add(values[rows]),
     }
 
@@ -101,7 +106,10 @@ def write_page(
     `texts` fill the template's placeholders, escaped. `content` reaches the script as JSON.
     """
     fields = {key: html.escape(text) for key, text in texts.items()}
-    body = Template(_template(f"{name}.html")).substitute(fields, style=_template("page.css"))
+    own = Template(_template(f"{name}.html")).substitute(fields, map=_template("map.html"))
+    body = Template(_template("page.html")).substitute(
+        fields, style=_template("page.css"), body=own
+    )
     # With no "<" in it, no name in the data can close the script element or open a comment.
     data = json.dumps(content, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
     scripts = [

@@ -1,12 +1,13 @@
 """Figures as files, one at a time or as the standard set of a fit."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import geopandas as gpd
 import matplotlib
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -15,17 +16,23 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..atomic import replacing
-from ..maps import layers
+from ..maps import evidence_layers, layers
 from ..maps.breaks import Breaks
-from ..maps.charts import draw_bandwidth, draw_scree
+from ..maps.charts import draw_bandwidth, draw_profile, draw_scree
+from ..maps.evidence_plots import draw_outliers, draw_stationarity
 from ..maps.model_maps import draw_variance
 from ..maps.painter import IMAGE_DPI, Painter
 from ..maps.sheet import MAX_PANELS, draw_theme
+from ..maps.themes import Theme
 
 if TYPE_CHECKING:
+    from ..analysis.evidence import Evidence
     from ..model.estimator import GWPCA
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+#: The name of a picture, and a function that draws it on an empty figure.
+Picture = tuple[str, Callable[[Figure], object]]
 
 
 def blank_figure() -> Figure:
@@ -47,6 +54,9 @@ def write_maps(
     model: "GWPCA",
     folder: str | os.PathLike[str],
     breaks: Mapping[str, Breaks] | Breaks | None = None,
+    *,
+    evidence: "Evidence | None" = None,
+    dropped: gpd.GeoSeries | None = None,
 ) -> dict[str, Breaks]:
     """Write the standard pictures of a fit as PNG files.
 
@@ -61,17 +71,29 @@ def write_maps(
         Made if it is missing.
     breaks : dict of str to Breaks, optional
         Breaks to reuse, under the names ``"loadings"``, ``"local_CP"`` and ``"scores"``.
+    evidence : Evidence, optional
+        Adds the pictures of each kind that it holds.
+    dropped : GeoSeries, optional
+        The places of rows that were left out of the fit, to show in grey.
 
     Returns
     -------
     dict of str to Breaks
         The breaks used, by name.
     """
+    from ..analysis.evidence import evidence_for  # a plain export does without the engine
+
     used = layers.model_breaks(model, breaks)
+    write_pictures(_pictures(model, used, evidence_for(model, evidence), dropped), folder)
+    return used
+
+
+def write_pictures(pictures: Iterable[Picture], folder: str | os.PathLike[str]) -> None:
+    """Draw each picture, and write it into `folder` as ``<name>.png``."""
     # Compression releases the interpreter lock, so it overlaps the drawing of the next figure.
     with ThreadPoolExecutor(1) as compressor:
         writes = []
-        for name, draw in _standard_set(model, used):
+        for name, draw in pictures:
             figure = blank_figure()
             draw(figure)
             canvas = FigureCanvasAgg(figure)
@@ -80,28 +102,51 @@ def write_maps(
             writes.append(compressor.submit(_write_png, pixels, Path(folder, f"{name}.png")))
         for write in writes:
             write.result()
-    return used
 
 
-def _standard_set(
-    model: "GWPCA", breaks: Mapping[str, Breaks]
-) -> Iterator[tuple[str, Callable[[Figure], object]]]:
-    """Yield the name of each picture, and a function that draws it on an empty figure."""
+def _pictures(
+    model: "GWPCA",
+    breaks: Mapping[str, Breaks],
+    evidence: "Evidence",
+    dropped: gpd.GeoSeries | None,
+) -> Iterator[Picture]:
     if model.geometry_ is not None:
-        painter = Painter(layers.model_shapes(model))
-        components = range(model.loadings_.shape[2])
-        for component in components:
-            theme = layers.loadings_theme(model, component, breaks["loadings"])
-            yield f"loadings_PC{component + 1}", partial(draw_theme, theme, painter)
-            theme = layers.winners_theme(model, component)
-            yield f"winners_PC{component + 1}", partial(draw_theme, theme, painter)
+        painter = Painter(layers.model_shapes(model, dropped=dropped))
+        for name, theme in _themes(model, breaks, evidence):
+            yield name, partial(draw_theme, theme, painter)
         yield "variance", partial(draw_variance, model, None, breaks["local_CP"], painter)
-        if "scores" in breaks:
-            theme = layers.scores_theme(model, components[:MAX_PANELS], breaks["scores"])
-            yield "scores", partial(draw_theme, theme, painter)
     yield "scree", partial(draw_scree, model)
-    if not model.cv_history_.empty:
+    if evidence.profile is not None:
+        yield "bandwidth", partial(draw_profile, model, evidence.profile)
+    elif not model.cv_history_.empty:
         yield "bandwidth", partial(draw_bandwidth, model)
+    if evidence.stationarity is not None:
+        components = range(model.loadings_.shape[2])[:MAX_PANELS]
+        yield "stationarity", partial(draw_stationarity, evidence.stationarity, components)
+    if evidence.outliers is not None:
+        shapes = evidence_layers.observed_shapes(model, dropped)
+        yield "outliers", partial(draw_outliers, evidence.outliers, shapes)
+
+
+def _themes(
+    model: "GWPCA", breaks: Mapping[str, Breaks], evidence: "Evidence"
+) -> Iterator[tuple[str, Theme]]:
+    """Yield the plain maps of the model's locations, by name."""
+    components = range(model.loadings_.shape[2])
+    for c in components:
+        loadings = layers.loadings_theme(model, c, breaks["loadings"])
+        yield f"loadings_PC{c + 1}", loadings
+        yield f"winners_PC{c + 1}", layers.winners_theme(model, c)
+        if (diagnostics := evidence.diagnostics) is not None:
+            yield f"loadings_PC{c + 1}_marked", evidence_layers.marked(loadings, diagnostics, c)
+            yield f"winners_PC{c + 1}_faded", evidence_layers.faded_winners_theme(model, c)
+    components = components[:MAX_PANELS]
+    if "scores" in breaks:
+        yield "scores", layers.scores_theme(model, components, breaks["scores"])
+    if evidence.stationarity is not None:
+        yield "significance", evidence_layers.significance_theme(evidence.stationarity, components)
+    if evidence.statistics is not None:
+        yield from evidence_layers.statistics_themes(model, evidence.statistics)
 
 
 def _write_png(pixels: NDArray[np.uint8], path: Path) -> None:

@@ -6,15 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from .. import __version__
+from ..analysis.evidence import Evidence, evidence_for
 from ..maps import layers
 from ..maps.breaks import Breaks
 from ..maps.colours import GLOBAL, LOCAL, NEGATIVE, POSITIVE
-from ..maps.themes import Theme
+from ..maps.themes import Theme, padded
+from . import report_evidence
 from .page import Arrays, layer_content, shapes_content, write_page
 
 if TYPE_CHECKING:
@@ -31,10 +34,13 @@ def write_report(
     model: "GWPCA",
     path: str | os.PathLike[str],
     *,
+    evidence: Evidence | None = None,
     breaks: Mapping[str, Breaks] | Breaks | None = None,
     labels: Sequence[str] | pd.Series | None = None,
     title: str = "Geographically weighted PCA",
     thin: bool = False,
+    dropped: gpd.GeoSeries | None = None,
+    summary: str | None = None,
 ) -> None:
     """Write a page with a map of every layer, each place's loadings and scree, and the summary.
 
@@ -44,6 +50,8 @@ def write_report(
         A fitted model.
     path : path-like
         An ``.html`` file. It needs no network and no other file.
+    evidence : Evidence, optional
+        Adds its layers, its charts and its part of the summary.
     breaks : dict of str to Breaks, optional
         Breaks to reuse, under the names ``"loadings"``, ``"local_CP"`` and ``"scores"``.
     labels : Series or list of str, optional
@@ -53,6 +61,10 @@ def write_report(
     thin : bool, default False
         A page holds 100,000 places and 15 million values. Past either limit, raise (False), or
         show a random sample of half that size and say so on the page (True).
+    dropped : GeoSeries, optional
+        The places of rows that were left out of the fit, to show in grey.
+    summary : str, optional
+        The text to show in place of ``model.summary(evidence)``.
 
     Examples
     --------
@@ -67,25 +79,37 @@ def write_report(
     layers.check_fitted(model)
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"The report is a web page: end its name in .html, unlike {path}.")
-    rows = _shown_rows(model, thin)
+    evidence = evidence_for(model, evidence)
+    m, p, q = model.loadings_.shape
+    rows = _shown_rows(model, thin, report_evidence.values_per_place(model, evidence))
     names = _place_names(model, labels, rows)
+    blanks = _blank_names(model, dropped, labels)
+    # A sample shows fitted places alone, but its legends count the blank ones too.
+    count, whole = m + len(blanks), isinstance(rows, slice)
     used, arrays = layers.model_breaks(model, breaks), Arrays()
+
+    def layer(name: str, theme: Theme, values: NDArray[np.float64] | None) -> dict[str, Any]:
+        values = None if values is None else padded(values, count, np.nan)
+        return layer_content(name, theme.padded(count), values, rows, arrays)
+
     total = layers.variance_theme(model, None, used["local_CP"])
     content = {
-        "places": names,
+        "places": names + blanks if whole else names,
+        "fitted": len(names),
         "variables": model.feature_names_,
-        "shapes": _shapes(model, rows, arrays),
+        "shapes": _shapes(model, rows, dropped if whole else None, arrays),
         "components": [
-            _component(model, component, used, rows, arrays)
-            for component in range(model.loadings_.shape[2])
+            _component(model, c, used, layer)
+            | report_evidence.of_component(model, evidence, c, layer)
+            for c in range(q)
         ],
-        "total": layer_content("Variance: all retained", total, model.cumulative_pv_, rows, arrays),
-        "localShares": arrays.add(layers.local_shares(model)[rows]),
+        "total": layer("Variance: all retained", total, model.cumulative_pv_),
+        "localShares": arrays.add(padded(layers.local_shares(model), count, np.nan)[rows]),
         "globalShares": layers.global_shares(model).tolist(),
         "search": _search(model),
         "colours": {"local": LOCAL, "global": GLOBAL, "positive": POSITIVE, "negative": NEGATIVE},
+        **report_evidence.of_model(model, evidence, layer, names if whole else None),
     }
-    m, p, q = model.loadings_.shape
     size = f"{m:,} places, {p} variables, {q} {'components' if q > 1 else 'component'}"
     notice = (
         f"Thinned: this page shows a random sample of {len(names):,} of the {m:,} places. "
@@ -95,15 +119,15 @@ def write_report(
         "title": str(title),
         "subtitle": f"{size}. {layers.settings_text(model)}.",
         "notice": notice if len(names) < m else "",
-        "summary": model.summary(),
+        "summary": model.summary(evidence) if summary is None else summary,
         "version": __version__,
     }
     write_page(path, "report", texts, content, arrays)
 
 
-def _shown_rows(model: "GWPCA", thin: bool) -> Rows:
+def _shown_rows(model: "GWPCA", thin: bool, extra: int) -> Rows:
     m, p, q = model.loadings_.shape
-    room = min(MAX_PLACES, MAX_VALUES // ((p + 2) * q + p + 1))
+    room = min(MAX_PLACES, MAX_VALUES // ((p + 2) * q + p + 1 + extra))
     if m <= room:
         return slice(None)
     if not thin:
@@ -132,20 +156,32 @@ def _place_names(model: "GWPCA", labels: Sequence[str] | pd.Series | None, rows:
     return [label or name for label, name in zip(given.tolist(), names, strict=True)]
 
 
-def _shapes(model: "GWPCA", rows: Rows, arrays: Arrays) -> dict[str, Any] | None:
+def _blank_names(
+    model: "GWPCA", dropped: gpd.GeoSeries | None, labels: Sequence[str] | pd.Series | None
+) -> list[str]:
+    """Name the dropped places that join the map, from `labels` where that has them."""
+    if dropped is None or not layers.at_observations(model):
+        return []
+    names = layers.place_names(dropped.index)
+    if not isinstance(labels, pd.Series) or not labels.index.is_unique:
+        return names
+    given = labels.astype("string").reindex(dropped.index).fillna("")
+    return [label or name for label, name in zip(given.tolist(), names, strict=True)]
+
+
+def _shapes(
+    model: "GWPCA", rows: Rows, dropped: gpd.GeoSeries | None, arrays: Arrays
+) -> dict[str, Any] | None:
     if model.geometry_ is None:
         return None
-    shapes = layers.model_shapes(model, rows)
+    shapes = layers.model_shapes(model, rows, dropped)
     # A sample of polygons would be a map full of holes.
     return shapes_content(shapes if isinstance(rows, slice) else shapes.as_points(), arrays)
 
 
 def _component(
-    model: "GWPCA", component: int, breaks: Mapping[str, Breaks], rows: Rows, arrays: Arrays
+    model: "GWPCA", component: int, breaks: Mapping[str, Breaks], layer: report_evidence.AddLayer
 ) -> dict[str, Any]:
-    def layer(name: str, theme: Theme, values: NDArray[np.float64] | None) -> dict[str, Any]:
-        return layer_content(name, theme, values, rows, arrays)
-
     name, share = f"PC{component + 1}", model.local_pv_[:, component]
     loadings = layers.loadings_theme(model, component, breaks["loadings"], model.feature_names_)
     share_breaks = breaks.get(f"Comp.{component + 1}_PV", breaks["local_CP"])

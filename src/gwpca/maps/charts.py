@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import NDArray
 
-from . import layers
-from .colours import GLOBAL, INK, LOCAL, MUTED, NO_DATA, variable_colours
+from . import evidence_layers, layers
+from .colours import CRITERION_COLOURS, GLOBAL, INK, LOCAL, MUTED, NO_DATA, variable_colours
 from .legends import side_legend
 from .lettering import SMALL_SIZE, TEXT_SIZE, literal, shortened
 from .sheet import Sheet, Target
@@ -36,19 +36,34 @@ def scree(model: "GWPCA", *, title: str | None = None, ax: Axes | None = None) -
     return draw_scree(model, ax, title)
 
 
-def bandwidth(model: "GWPCA", *, title: str | None = None, ax: Axes | None = None) -> Axes:
+def bandwidth(
+    model: "GWPCA",
+    profile: pd.DataFrame | bool = False,
+    *,
+    title: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Chart the cross-validation score of every bandwidth that the search tried.
 
     Parameters
     ----------
     model, title, ax
-        As for `loadings`. The model must have searched for its bandwidth.
+        As for `loadings`. Without a profile, the model must have searched for its bandwidth.
+    profile : DataFrame or bool, default False
+        A table from `bandwidth_profile`, or True to compute one. The chart then has the whole
+        curve of both criteria, each as a multiple of its least score.
     """
     layers.check_fitted(model)
+    if profile is True:
+        from ..analysis.evidence import Evidence  # other charts do without the engine
+
+        profile = Evidence.gather(model, profile=True).profile
+    if profile is not False and profile is not None:
+        return draw_profile(model, profile, ax, title)
     if model.cv_history_.empty:
         raise ValueError(
             "This model was given its bandwidth, so there is no search to chart. "
-            "Fit it with bandwidth='cv'."
+            "Fit it with bandwidth='cv', or pass profile=True."
         )
     return draw_bandwidth(model, ax, title)
 
@@ -100,7 +115,7 @@ def biplot(
     names = [
         f"PC{c + 1} score ({model.local_pv_[position, c]:.1f}% of local variance)" for c in pair
     ]
-    _style(ax, names[0], names[1] if len(pair) == 2 else "")
+    style_chart(ax, names[0], names[1] if len(pair) == 2 else "")
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     ax.axvline(0, color=NO_DATA, linewidth=0.5, zorder=0)
     tails, tips = np.zeros((len(vectors), 2)), stretch * vectors
@@ -128,7 +143,7 @@ def draw_scree(model: "GWPCA", target: Target, title: str | None = None) -> Axes
     numbers = np.arange(1, len(overall) + 1)
     sheet = Sheet.of_panels(target, 1, 1, 4.6, 3.1)
     ax = sheet.axes[0]
-    _style(ax, "Component", "% of variance")
+    style_chart(ax, "Component", "% of variance")
     size = 4 if len(numbers) <= 15 else 2.5
     retained = ax.axvspan(0.5, model.loadings_.shape[2] + 0.5, color="#f0f0f0", lw=0, zorder=0)
     whole = ax.fill_between(numbers, least, most, color=LOCAL, alpha=0.15, linewidth=0)
@@ -155,7 +170,7 @@ def draw_bandwidth(model: "GWPCA", target: Target, title: str | None = None) -> 
     feasible = np.isfinite(score)
     sheet = Sheet.of_panels(target, 1, 1, 4.6, 3.1)
     ax = sheet.axes[0]
-    _style(ax, f"Bandwidth ({layers.bandwidth_unit(model)})", "Cross-validation score")
+    style_chart(ax, f"Bandwidth ({layers.bandwidth_unit(model)})", "Cross-validation score")
     chosen = f"Chosen: {layers.bandwidth_text(model, model.bandwidth_)}"
     handles: dict[str, Artist] = {
         "Tried": ax.plot(tried[feasible], score[feasible], "o-", color=LOCAL, ms=3.5, lw=1)[0],
@@ -166,14 +181,7 @@ def draw_bandwidth(model: "GWPCA", target: Target, title: str | None = None) -> 
         handles["Too narrow to score"] = ax.plot(
             tried[~feasible], top, "x", color=MUTED, ms=5, transform=ax.get_xaxis_transform()
         )[0]
-    if tried[-1] > 30 * tried[0]:
-        ax.set_xscale("log")
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if tried[-1] < 1e3 * tried[0] else (1,)))
-        ax.xaxis.set_minor_formatter(NullFormatter())
-    else:
-        ax.xaxis.set_major_locator(MaxNLocator(6, integer=model.adaptive, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter("{x:,.10g}")
-    ax.ticklabel_format(axis="y", useOffset=False, scilimits=(-3, 6))
+    _bandwidth_ticks(ax, tried[-1] / tried[0], model.adaptive)
     legend = side_legend(ax, list(handles.values()), list(handles))
     title = "Bandwidth search" if title is None else title
     subtitle = f"Leave-one-out score under the {model.criterion} criterion; lower is better"
@@ -181,7 +189,51 @@ def draw_bandwidth(model: "GWPCA", target: Target, title: str | None = None) -> 
     return ax
 
 
-def _style(ax: Axes, across: str, up: str) -> None:
+def draw_profile(
+    model: "GWPCA", profile: pd.DataFrame, target: Target, title: str | None = None
+) -> Axes:
+    """Draw `bandwidth` with a profile on any target."""
+    curves = evidence_layers.profile_curves(model, profile)
+    sheet = Sheet.of_panels(target, 1, 1, 4.6, 3.1)
+    ax = sheet.axes[0]
+    style_chart(ax, f"Bandwidth ({layers.bandwidth_unit(model)})", "Score ÷ its least value")
+    handles: dict[str, Artist] = {}
+    for (criterion, ratios), colour in zip(curves.ratios.items(), CRITERION_COLOURS, strict=True):
+        least = layers.bandwidth_text(model, ratios.idxmin())
+        style: dict[str, Any] = {"marker": "v", "markevery": [ratios.argmin()], "mec": "white"}
+        handles[f"{criterion}: least at\n{least}"] = ax.plot(
+            ratios.index, ratios.to_numpy(), color=colour, lw=1.3, ms=9, mew=0.7, zorder=3, **style
+        )[0]
+    if len(curves.tried):
+        handles["Tried by the search"] = ax.plot(
+            curves.tried.index, curves.tried.to_numpy(), "o", mfc="none", mec=INK, mew=0.7, ms=4.5
+        )[0]
+    how = "Chosen" if len(curves.tried) else "Given"
+    handles[f"{how}: {layers.bandwidth_text(model, model.bandwidth_)}"] = ax.axvline(
+        model.bandwidth_, color=MUTED, lw=1, ls="--", zorder=1
+    )
+    _bandwidth_ticks(ax, curves.span, model.adaptive)
+    ax.set_ylim(*curves.view)
+    legend = side_legend(ax, list(handles.values()), list(handles))
+    title = "Bandwidth profile" if title is None else title
+    subtitle = "Leave-one-out scores under both criteria; lower is better"
+    sheet.finish(title, subtitle, legend, left=0.65, below=0.4)
+    return ax
+
+
+def _bandwidth_ticks(ax: Axes, span: float, whole: bool) -> None:
+    """Mark an axis whose widest bandwidth is `span` times its narrowest."""
+    if span > 30:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if span < 1e3 else (1,)))
+        ax.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(6, integer=whole, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter("{x:,.10g}")
+    ax.ticklabel_format(axis="y", useOffset=False, scilimits=(-3, 6))
+
+
+def style_chart(ax: Axes, across: str, up: str) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(MUTED)
     ax.tick_params(which="both", labelsize=TEXT_SIZE, color=MUTED, labelcolor=INK)

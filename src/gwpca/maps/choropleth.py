@@ -1,6 +1,7 @@
 """Classed maps of any column."""
 
 from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import numpy as np
@@ -10,15 +11,20 @@ from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from ..analysis.timeline import column_of
 from .breaks import Breaks, as_breaks, as_numbers
+from .evidence_layers import measure_breaks
 from .painter import Painter
 from .shapes import Shapes
 from .sheet import MAX_PANELS, draw_theme
 from .themes import Key, Panel, Theme
 
+if TYPE_CHECKING:
+    from ..model.estimator import GWPCA
+
 
 def choropleth(
-    frame: gpd.GeoDataFrame,
+    frame: "gpd.GeoDataFrame | GWPCA",
     column: Hashable,
     breaks: Breaks | Sequence[float] | None = None,
     by: Hashable | None = None,
@@ -31,8 +37,9 @@ def choropleth(
 
     Parameters
     ----------
-    frame : geopandas.GeoDataFrame
-        Polygons, points or lines.
+    frame : geopandas.GeoDataFrame or GWPCA
+        Polygons, points or lines. A fitted model stands for its results, its `local_statistics`
+        and its `diagnostics`.
     column : str
         The values to map. Missing ones are grey.
     breaks : Breaks or list of float, optional
@@ -58,6 +65,7 @@ def choropleth(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['4.0 to 5.5  (1)', '5.5 to 7.0  (1)']
     """
+    frame, breaks = as_layer(frame, column, breaks)
     theme, _ = column_theme(frame, column, breaks, by, cmap)
     return draw_theme(theme, Painter(Shapes.of(frame.geometry)), ax, title).result
 
@@ -73,10 +81,10 @@ def column_theme(
     if not isinstance(frame, gpd.GeoDataFrame) or frame.active_geometry_name is None:
         raise TypeError(
             f"A map needs a GeoDataFrame with a geometry, not this {type(frame).__name__}. "
-            "Join the table to its boundaries first."
+            "Join the table to its boundaries first or, for local statistics, pass the model."
         )
-    values = as_numbers(_column(frame, column), f"The values of {column!r}")
-    groups = {} if by is None else _groups(_column(frame, by))
+    values = as_numbers(column_of(frame, column), f"The values of {column!r}")
+    groups = {} if by is None else _groups(column_of(frame, by))
     if breaks is None:
         first = values[next(iter(groups.values()))] if groups else values
         if np.isnan(first).all():
@@ -90,15 +98,23 @@ def column_theme(
     return Theme(str(column), "", key, panels or [Panel("", classes)]), breaks
 
 
-def _column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
-    found = list(frame.columns).count(name)
-    if not found:
-        raise ValueError(
-            f"There is no column {name!r}. Choose from: {', '.join(map(str, frame.columns))}."
-        )
-    if found > 1:
-        raise ValueError(f"{found} columns are named {name!r}. Rename all but one.")
-    return frame[name]
+def as_layer(
+    source: "gpd.GeoDataFrame | GWPCA", column: Hashable, breaks: Breaks | Sequence[float] | None
+) -> tuple[gpd.GeoDataFrame, Breaks | Sequence[float] | None]:
+    """Pass a frame on. Turn a model into its results, with the table that may hold `column`."""
+    if not hasattr(type(source), "to_geodataframe"):
+        return source, breaks
+    from ..analysis.diagnostics import diagnostics  # a plain map does without the engine
+    from ..analysis.local_statistics import local_statistics
+
+    layer = source.to_geodataframe()
+    if column not in layer:
+        is_statistic = str(column).startswith(("mean_", "sd_", "corr_"))
+        table = local_statistics(source) if is_statistic else diagnostics(source)
+        layer = pd.concat([table, layer], axis="columns").set_geometry("geometry")
+    if breaks is None:
+        breaks = measure_breaks(as_numbers(column_of(layer, column), f"The values of {column!r}"))
+    return layer, breaks
 
 
 def _groups(labels: pd.Series) -> dict[str, NDArray[np.intp]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex
+from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex, to_rgb
 
 from .breaks import Breaks
 
@@ -12,8 +12,10 @@ MUTED = "#666666"
 OUTLINE = "#4d4d4d"
 LOCAL = "#0072b2"
 GLOBAL = "#d55e00"
+UNREMARKABLE = "#f1eee2"
 POSITIVE = "#b2182b"
 NEGATIVE = "#2166ac"
+CRITERION_COLOURS = (LOCAL, "#e69f00")
 
 # ColorBrewer's RdBu, with cream for its white middle, which would vanish into the page.
 _DIVERGING = LinearSegmentedColormap.from_list(
@@ -35,6 +37,12 @@ DISTINCT_VARIABLES = 10
 def variable_colours(count: int) -> list[str]:
     """Colour variables by position, so that each keeps its colour in every map."""
     return [_VARIABLES[position % len(_VARIABLES)] for position in range(count)]
+
+
+def faded(colour: str) -> str:
+    """Mix a colour with two parts of white."""
+    red, green, blue = np.add(to_rgb(colour), 2) / 3
+    return to_hex((red, green, blue))
 
 
 def class_colours(breaks: Breaks, cmap: str | Colormap | None = None) -> list[str]:

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..messages import listing
 from .breaks import UNNAMED, Breaks
 from .colours import DISTINCT_VARIABLES, variable_colours
 from .shapes import Shapes
@@ -33,8 +35,12 @@ def check_fitted(model: "GWPCA", component: int = 0) -> None:
         raise ValueError(f"component counts from 0 to {last} in this model; got {component!r}.")
 
 
-def model_shapes(model: "GWPCA", rows: NDArray[np.intp] | slice = slice(None)) -> Shapes:
-    """Prepare the model's locations for drawing."""
+def model_shapes(
+    model: "GWPCA",
+    rows: NDArray[np.intp] | slice = slice(None),
+    dropped: gpd.GeoSeries | None = None,
+) -> Shapes:
+    """Prepare the model's locations for drawing, followed by any that were `dropped` from it."""
     if model.geometry_ is None:
         raise ValueError(
             "This model was fitted on distances alone, so it has no places to map. "
@@ -44,13 +50,20 @@ def model_shapes(model: "GWPCA", rows: NDArray[np.intp] | slice = slice(None)) -
     # Bare longitudes and latitudes give the model a CRS that its geometry may lack.
     if geometry.crs is None and model.crs_ is not None and abs(geometry.total_bounds).max() <= 360:
         geometry = geometry.set_crs(model.crs_)
-    return Shapes.of(geometry)
+    return Shapes.of(geometry, dropped if at_observations(model) else None)
+
+
+def at_observations(model: "GWPCA") -> bool:
+    """Whether the model's locations are its observations, rather than `eval_coords`."""
+    return model.focal_scores_ is not None
 
 
 def global_shares(model: "GWPCA") -> NDArray[np.float64]:
     """The percentage of variance of every component of the global PCA."""
-    shares = 100 * model.pca_global_.explained_variance_ratio_
-    return np.pad(shares, (0, len(model.feature_names_) - len(shares)))
+    from ..model.estimator import fitted  # plain choropleths do without it
+
+    variances = np.linalg.eigvalsh(fitted(model).problem.sample.gram)[::-1].clip(0)
+    return 100 * variances / variances.sum()
 
 
 def local_shares(model: "GWPCA") -> NDArray[np.float64]:
@@ -189,10 +202,10 @@ def scores_theme(model: "GWPCA", components: Sequence[int], breaks: Breaks) -> T
     )
 
 
-def place_names(index: pd.Index) -> list[str]:
+def place_names(index: pd.Index, kind: str = "Location") -> list[str]:
     """Name places after their labels, which need a word of explanation if they are row numbers."""
     numbered = index.name is None and pd.api.types.is_integer_dtype(index)
-    return [f"Location {label}" if numbered else str(label) for label in index.tolist()]
+    return [f"{kind} {label}" if numbered else str(label) for label in index.tolist()]
 
 
 def bandwidth_text(model: "GWPCA", bandwidth: float) -> str:
@@ -221,5 +234,5 @@ def _positions(variables: Sequence[str], names: list[str]) -> list[int]:
     wanted = [variables] if isinstance(variables, str) else [str(name) for name in variables]
     unknown = [name for name in wanted if name not in names]
     if unknown or not wanted:
-        raise ValueError(f"The model has no variables {unknown}. Choose from: {', '.join(names)}.")
+        raise ValueError(f"The model has no variables {unknown}. Choose from {listing(names, 30)}.")
     return [names.index(name) for name in wanted]

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
+from matplotlib.legend_handler import HandlerTuple
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.transforms import ScaledTranslation
@@ -14,14 +16,17 @@ from numpy.typing import NDArray
 from pyproj import Transformer
 from scipy.spatial import KDTree
 
-from .colours import INK, MUTED, OUTLINE
+from .colours import INK, MUTED, NO_DATA, OUTLINE, faded
 from .lettering import SMALL_SIZE, literal, wrapped
 from .shapes import Shapes
-from .themes import Theme
+from .themes import Mark, Theme
 
 #: Inches between a map and its legend.
 LEGEND_GAP = 0.12
 _LEGEND_ROWS = 32
+
+#: What stands before a label in a legend: one symbol, or several side by side.
+Handle = Artist | tuple[Artist, ...]
 
 
 def theme_legend(ax: Axes, theme: Theme) -> Legend:
@@ -32,17 +37,46 @@ def theme_legend(ax: Axes, theme: Theme) -> Legend:
         counts = entry.counts if apart else [sum(entry.counts)]
         label = wrapped(entry.label, 30) if theme.key.nominal else entry.label
         labels.append(f"{label}  ({' | '.join(f'{count:,}' for count in counts)})")
-    swatches = [Patch(fc=entry.colour, ec=OUTLINE, lw=0.4) for entry in entries]
+    swatches: list[Handle] = [_swatch(entry.colour) for entry in entries]
     counted = (
         "places" if len(theme.panels) == 1 else "places by map" if apart else "places, all maps"
     )
+    if theme.doubtful is not None:
+        counted = "clear | narrow lead"
+        for row, entry in enumerate(entries):
+            if entry.colour != NO_DATA:
+                swatches[row] = _swatch(entry.colour), _swatch(faded(entry.colour))
+            else:
+                labels[row] = f"{entry.label}  ({entry.counts[0]:,})"
+    for mark in theme.marks:
+        swatches.append(Line2D([], [], **_mark_style(mark, 1.3)))
+        labels.append(f"{mark.label}  ({len(mark.rows):,} places)")
     title = wrapped(theme.key.title, 26)
     gap = " " if len(title) + len(counted) < 24 else "\n"
     return side_legend(ax, swatches, labels, f"{title}{gap}({counted})")
 
 
+def mark_places(axes: Sequence[Axes], shapes: Shapes, mark: Mark, inches: float) -> None:
+    """Put a mark on its places in maps `inches` wide, thinned so that colours show between."""
+    size = min(0.55 + inches / 8, 1.1)
+    spots = shapes.anchors[shapes.evenly_spread(mark.rows, cell=0.075 * size / inches)]
+    for ax in axes:
+        ax.add_line(Line2D(*spots.T, **_mark_style(mark, size), zorder=3))
+
+
+def _mark_style(mark: Mark, size: float) -> dict[str, Any]:
+    """Black, edged in white to show on dark colours too."""
+    points = size * (2.9 if mark.marker == "o" else 4.8)
+    colours = {"mfc": "black", "mec": "white", "mew": 0.4 * size}
+    return {"marker": mark.marker, "markersize": points, "linestyle": "", **colours}
+
+
+def _swatch(colour: str) -> Patch:
+    return Patch(fc=colour, ec=OUTLINE, lw=0.4)
+
+
 def side_legend(
-    ax: Axes, handles: Sequence[Artist], labels: Sequence[str], title: str = ""
+    ax: Axes, handles: Sequence[Handle], labels: Sequence[str], title: str = ""
 ) -> Legend:
     """Put a legend outside the axes, at the top of their right side."""
     beside = ScaledTranslation(LEGEND_GAP, 0, ax.figure.dpi_scale_trans)
@@ -60,7 +94,8 @@ def side_legend(
         borderaxespad=0,
         borderpad=0.1,
         labelspacing=0.4,
-        handlelength=1.5,
+        handler_map={tuple: HandlerTuple(None, pad=0)},
+        handlelength=2.6 if any(isinstance(handle, tuple) for handle in handles) else 1.5,
         handleheight=1.05,
         handletextpad=0.6,
     )

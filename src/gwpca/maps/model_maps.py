@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from . import layers
+from . import evidence_layers, layers
 from .breaks import Breaks, as_breaks
 from .colours import GLOBAL, MUTED, OUTLINE
 from .legends import LEGEND_GAP
@@ -27,6 +27,8 @@ def loadings(
     component: int = 0,
     *,
     variables: Sequence[str] | None = None,
+    seams: bool = False,
+    inseparable: bool = False,
     breaks: Breaks | Sequence[float] | None = None,
     title: str | None = None,
     ax: Axes | None = None,
@@ -41,6 +43,10 @@ def loadings(
         The component, counted from 0.
     variables : str or list of str, optional
         The variables to map. The default is all of them.
+    seams : bool, default False
+        Cross the places whose sign opposes a neighbour's.
+    inseparable : bool, default False
+        Dot the places where the component cannot be told from the one before or after it.
     breaks : Breaks or list of float, optional
         The default is seven classes, shared by all the model's variables and components.
     title : str, optional
@@ -58,11 +64,20 @@ def loadings(
     theme = layers.loadings_theme(model, component, breaks, variables)
     if ax is not None and len(theme.panels) > 1:
         raise ValueError("ax holds one map. Choose its variable with variables=, or leave ax out.")
+    if seams or inseparable:
+        from ..analysis.diagnostics import diagnostics  # a plain map does without the engine
+
+        theme = evidence_layers.marked(theme, diagnostics(model), component, seams, inseparable)
     return draw_theme(theme, Painter(layers.model_shapes(model)), ax, title).result
 
 
 def winners(
-    model: "GWPCA", component: int = 0, *, title: str | None = None, ax: Axes | None = None
+    model: "GWPCA",
+    component: int = 0,
+    *,
+    fade: bool | float = False,
+    title: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Map the variable with the largest absolute loading at each place.
 
@@ -73,9 +88,14 @@ def winners(
     ----------
     model, component, title, ax
         As for `loadings`.
+    fade : bool or float, default False
+        Fade the places where the winner leads the runner-up by less than this. True is 0.05.
     """
     layers.check_fitted(model, component)
-    theme = layers.winners_theme(model, component)
+    if fade:
+        theme = evidence_layers.faded_winners_theme(model, component, fade)
+    else:
+        theme = layers.winners_theme(model, component)
     return draw_theme(theme, Painter(layers.model_shapes(model)), ax, title).axes[0]
 
 

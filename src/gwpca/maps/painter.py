@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import shapely
@@ -9,7 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.path import Path
+from matplotlib.transforms import Bbox, IdentityTransform
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial import KDTree
@@ -174,8 +177,30 @@ class Painter:
         return (pixels & 0xFFFFFF).astype(np.intp) - 1
 
 
+class _Cells(AxesImage):
+    """An image of RGBA bytes. Picking its nearest cells is far quicker than resampling it."""
+
+    def make_image(self, renderer: Any, magnification: float = 1, unsampled: bool = False) -> Any:
+        west, east, south, north = self.get_extent()
+        whole = Bbox([[west, south], [east, north]]).transformed(self.get_transform())
+        seen = Bbox.intersection(whole, self.get_clip_box() or whole)
+        if unsampled or seen is None or self.get_alpha() is not None:
+            return super().make_image(renderer, magnification, unsampled)
+        cells = np.asarray(self.get_array()).view(np.uint32)[..., 0]
+        low, high = np.round(seen.get_points() * magnification)
+        for axis, along in enumerate((1, 0)):
+            centres = (np.arange(low[along], high[along]) + 0.5) / magnification
+            share = (centres - whole.p0[along]) / whole.size[along]
+            cells = cells.take((share * cells.shape[axis]).astype(np.intp), axis, mode="clip")
+        pixels = cells[..., None].view(np.uint8) if cells.size else None
+        return pixels, *(low / magnification), IdentityTransform()
+
+
 def _show(ax: Axes, colours: NDArray[np.uint8], places: NDArray[np.intp], extent: Box) -> None:
     # Position -1 picks the added last row, which is clear. Whole words are quicker to gather.
     words = np.append(colours.view(np.uint32), np.uint32(0))
     pixels = words[places].view(np.uint8).reshape(*places.shape, 4)
-    ax.imshow(pixels, extent=extent, origin="lower", interpolation="none")
+    image = _Cells(ax, origin="lower", interpolation="none", extent=extent)
+    image.set_data(pixels)
+    image.set_clip_path(ax.patch)
+    ax.add_image(image)

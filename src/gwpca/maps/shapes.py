@@ -40,8 +40,16 @@ class Shapes:
     crs: CRS | None
 
     @classmethod
-    def of(cls, geometry: gpd.GeoSeries) -> "Shapes":
-        """Prepare a geometry column. Missing and empty geometries keep their position, undrawn."""
+    def of(cls, geometry: gpd.GeoSeries, beneath: gpd.GeoSeries | None = None) -> "Shapes":
+        """Prepare a geometry column. Missing and empty geometries keep their position, undrawn.
+
+        The places `beneath` are numbered after the others, and drawn before them.
+        """
+        if beneath is not None and len(beneath):
+            if beneath.crs is not None and geometry.crs is not None:
+                beneath = beneath.to_crs(geometry.crs)
+            both = gpd.GeoSeries(np.r_[beneath.to_numpy(), geometry.to_numpy()], crs=geometry.crs)
+            return cls.of(both).take(np.roll(np.arange(len(both)), -len(beneath)))
         parts, owners = _simple_parts(geometry.to_numpy())
         if not len(parts):
             raise ValueError("There is nothing to map: every geometry is missing or empty.")
@@ -66,6 +74,11 @@ class Shapes:
         owners = position[self.owners]
         kept = owners >= 0
         return replace(self, parts=self.parts[kept], owners=owners[kept], count=len(rows))
+
+    def raised(self, above: NDArray[np.bool_]) -> "Shapes":
+        """Draw the places where `above` holds over the others."""
+        order = np.argsort(above[self.owners], kind="stable")
+        return replace(self, parts=self.parts[order], owners=self.owners[order])
 
     def padded(self, margin: float) -> "Shapes":
         """Widen the view on every side by `margin` map widths."""

@@ -15,7 +15,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
 
 from .colours import DISTINCT_VARIABLES, MUTED
-from .legends import LEGEND_GAP, number_areas, scale_bar, theme_legend
+from .legends import LEGEND_GAP, mark_places, number_areas, scale_bar, theme_legend
 from .lettering import TITLE_SIZE, literal, wrapped
 from .painter import Painter
 from .themes import Theme
@@ -108,27 +108,28 @@ class Sheet:
         left: float = 0.0,
         below: float = 0.1,
         side: float = 0.0,
+        gutter: float = _GUTTER,
     ) -> None:
         """Add the heading and fit the figure round everything.
 
         `left` and `below` are inches kept for axis labels, and `side` is the least width of the
-        legend's column.
+        legend's column. `gutter` parts the panels.
         """
         legend_width, legend_height = inches_of(legend) if legend else (0, 0)
         side = max(side, legend_width) + LEGEND_GAP
         caption = 0.0
         if len(self.axes) > 1:
             caption = 0.05 + _LINE * max(ax.get_title().count("\n") + 1 for ax in self.axes)
-        heading = self._heading(title, subtitle, caption, side)
+        heading = self.heading(title, subtitle, caption, side)
         if not self.own:
             # Usual legends all get the same room, so that maps side by side keep one size.
             self._make_room(max(side, 1.8) if legend else 0)
             return
         rows = math.ceil(len(self.axes) / self.columns)
-        step_x, step_y = self.width + _GUTTER, self.height + caption + _GUTTER
+        step_x, step_y = self.width + gutter, self.height + caption + gutter
         top = _MARGIN + caption + sum(inches_of(text)[1] + 0.09 for text in heading)
-        body = max(rows * step_y - caption - _GUTTER + below, legend_height)
-        across = max([self.columns * step_x - _GUTTER + side, *(inches_of(t)[0] for t in heading)])
+        body = max(rows * step_y - caption - gutter + below, legend_height)
+        across = max([self.columns * step_x - gutter + side, *(inches_of(t)[0] for t in heading)])
         width, height = left + across + 2 * _MARGIN, top + body + _MARGIN
         self.figure.set_size_inches(width, height)
         for position, ax in enumerate(self.axes):
@@ -136,7 +137,7 @@ class Sheet:
             x, y = _MARGIN + left + column * step_x, height - top - row * step_y - self.height
             ax.set_position((x / width, y / height, self.width / width, self.height / height))
 
-    def _heading(self, title: str, subtitle: str, rise: float, side: float) -> list[Text]:
+    def heading(self, title: str, subtitle: str, rise: float, side: float) -> list[Text]:
         """Stack the subtitle and the title over the first panel. No title means neither."""
         ax, texts = self.axes[0], []
         room = max(self.width * self.columns + side, 4.5) if self.own else self.width + side / 2
@@ -174,23 +175,32 @@ def draw_theme(
     theme: Theme, painter: Painter, target: Target, title: str | None = None, side: float = 0.0
 ) -> Sheet:
     """Draw a theme's maps with their legend. A `title` replaces the theme's own."""
-    shapes = painter.shapes
-    sheet = Sheet.of_maps(target, len(theme.panels), shapes.tallness)
-    for ax, panel in zip(sheet.axes, theme.panels, strict=True):
-        brush = painter if panel.rows is None else Painter(shapes.take(panel.rows))
-        brush.paint(ax, theme.key.rgba(panel.classes), sheet.width)
-        if theme.key.nominal and len(theme.key.labels) > DISTINCT_VARIABLES:
-            number_areas(ax, brush.shapes, panel.classes)
-        if len(theme.panels) > 1:
-            caption = wrapped(panel.title, round(sheet.width * 14))
-            ax.set_title(caption, y=1, pad=2, **literal(caption))
-    scale_bar(sheet.axes[(len(sheet.axes) - 1) // sheet.columns * sheet.columns], shapes)
-    legend = theme_legend(sheet.corner, theme)
+    sheet = Sheet.of_maps(target, len(theme.panels), painter.shapes.tallness)
+    legend = paint_theme(theme, painter, sheet)
     if title is None:
         lone = theme.panels[0].title if len(theme.panels) == 1 else ""
         title = f"{theme.title}: {lone}" if lone else theme.title
     sheet.finish(title, theme.subtitle, legend, side=side)
     return sheet
+
+
+def paint_theme(theme: Theme, painter: Painter, sheet: Sheet) -> Legend:
+    """Fill a sheet's panels. Shapes beyond the theme's own places have no data."""
+    shapes = painter.shapes
+    theme = theme.padded(shapes.count)
+    for ax, panel in zip(sheet.axes, theme.panels, strict=True):
+        brush = painter if panel.rows is None else Painter(shapes.take(panel.rows))
+        key, classes = theme.shaded(panel)
+        brush.paint(ax, key.rgba(classes), sheet.width)
+        if theme.key.nominal and len(theme.key.labels) > DISTINCT_VARIABLES:
+            number_areas(ax, brush.shapes, panel.classes)
+        if len(theme.panels) > 1:
+            caption = wrapped(panel.title, round(sheet.width * 14))
+            ax.set_title(caption, y=1, pad=2, **literal(caption))
+    for mark in theme.marks:
+        mark_places(sheet.axes, shapes, mark, sheet.width)
+    scale_bar(sheet.axes[(len(sheet.axes) - 1) // sheet.columns * sheet.columns], shapes)
+    return theme_legend(sheet.corner, theme)
 
 
 def inches_of(artist: Artist) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-// The report of one fit: the controls, the panel of the chosen place, and two small charts.
+// The report of one fit: the controls, the panel of the chosen place, and the small charts.
 "use strict";
 
 const content = readContent();
@@ -7,12 +7,16 @@ let chosenPlace = null;
 
 const component = () => components[byId("component").selectedIndex];
 const layer = () => layersOf(component())[byId("layer").selectedIndex];
-const layersOf = ({ winner, loadings, share, score }) =>
-  [winner, ...loadings, share, components.length > 1 && content.total, score].filter(Boolean);
+const layersOf = (shown) => Object.values(layerGroups(shown)).flat();
+const layerGroups = ({ winner, loadings, share, score, evidence }) => ({
+  Fit: [winner, ...loadings, share, components.length > 1 && content.total, score].filter(Boolean),
+  Evidence: [...evidence, ...content.evidence],
+  "Local statistics": content.statistics,
+});
 
 function valueText(shown, place) {
   if (shown.classes[place] < 0) return "no data";
-  if (!shown.values) return variables[shown.classes[place]];
+  if (!shown.values) return shown.labels[shown.classes[place]];
   const value = shown.values[place];
   if (shown.unit.startsWith("%")) return `${value.toFixed(1)}%`;
   return shown.unit === "Loading" ? value.toFixed(3) : String(Number(value.toPrecision(3)));
@@ -64,9 +68,73 @@ function drawSearch({ bandwidths, scores, chosen, unit }) {
   const x_axis_type = bandwidths.at(-1) > 30 * bandwidths[0] ? "log" : "linear";
   const figure = chart(`Bandwidth (${unit})`, "Cross-validation score", { x_axis_type });
   addSeries(figure, { x: bandwidths, y: scores }, colours.local);
-  const style = { line_color: colours.global, line_dash: "dashed", line_width: 1.5 };
-  figure.add_layout(new Bokeh.Span({ location: chosen, dimension: "height", ...style }));
+  addRule(figure, chosen, "height", colours.global);
   charts.push(Bokeh.Plotting.show(figure, "#search"));
+}
+
+function addRule(figure, location, dimension, line_color) {
+  const style = { line_color, line_dash: "dashed", line_width: 1.5 };
+  figure.add_layout(new Bokeh.Span({ location, dimension, ...style }));
+}
+
+function drawProfile({ curves, tried, chosen, unit, span, view }) {
+  const figure = chart(`Bandwidth (${unit})`, "Score ÷ its least value", {
+    x_axis_type: span > 30 ? "log" : "linear",
+    y_range: view,
+  });
+  for (const { name, x, y, colour } of curves) {
+    figure.line({ x, y, color: colour, line_width: 2, legend_label: name });
+  }
+  const ring = { size: 6, fill_color: null, line_color: "#222", legend_label: "search" };
+  if (tried.x.length) figure.scatter({ ...tried, ...ring });
+  addRule(figure, chosen, "height", "#666");
+  figure.legend.setv({ border_line_color: null, orientation: "horizontal", padding: 0 });
+  figure.add_layout(figure.legend, "above");
+  byId("search-title").textContent = "Bandwidth profile";
+  byId("search").className = "profile";
+  charts.push(Bokeh.Plotting.show(figure, "#search"));
+}
+
+/** Draw the null distribution, and return a function that turns it to the chosen component. */
+function drawNull() {
+  const figure = chart("SD of the local variance", "Permutations");
+  const bars = new Bokeh.ColumnDataSource({ data: { left: [], right: [], top: [] } });
+  const observed = new Bokeh.ColumnDataSource({ data: { x: [], y: [] } });
+  const [left, right, top, x, y] = ["left", "right", "top", "x", "y"].map((field) => ({ field }));
+  const fill = { fill_color: colours.local, fill_alpha: 0.45, line_color: null };
+  figure.quad({ left, right, top, bottom: 0, source: bars, ...fill });
+  figure.line({ x, y, source: observed, color: colours.global, line_width: 2.5 });
+  figure.y_range.start = 0;
+  byId("test-section").hidden = false;
+  charts.push(Bokeh.Plotting.show(figure, "#null"));
+  return () => {
+    const { counts, edges, statistic, verdict } = component().test;
+    bars.data = { left: edges.slice(0, -1), right: edges.slice(1), top: counts };
+    observed.data = { x: [statistic, statistic], y: [0, 1.1 * Math.max(...counts)] };
+    byId("verdict").textContent = verdict;
+  };
+}
+
+function drawOutliers({ x, y, classes, palette, cutoffs, count, farthest }) {
+  const figure = chart("Score distance", "Orthogonal distance");
+  const fill_color = classes.map((number) => palette[number]);
+  const size = x.length > 2000 ? 4 : 6;
+  figure.scatter({ x, y, fill_color, size, line_color: "#22222288", line_width: 0.5 });
+  addRule(figure, cutoffs[0], "height", "#666");
+  addRule(figure, cutoffs[1], "width", "#666");
+  figure.x_range.start = figure.y_range.start = 0;
+  byId("outliers-count").textContent = count;
+  const rows = farthest.map(({ name, place, distances }) => {
+    const onclick = () => {
+      choose(place);
+      byId("controls").scrollIntoView();
+    };
+    const cells = [place === null ? name : element("button", { onclick }, name), ...distances];
+    return element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
+  });
+  byId("farthest").tBodies[0].replaceChildren(...rows);
+  byId("outliers-section").hidden = false;
+  charts.push(Bokeh.Plotting.show(figure, "#distances"));
 }
 
 function loadingRow(name, local, global) {
@@ -91,11 +159,20 @@ function loadingRow(name, local, global) {
 function facts(place) {
   if (place === null) return `${map ? "Click" : "Find"} a place to set it beside the global PCA.`;
   const { name, winner, share, score } = component();
+  if (place >= content.fitted) return "No data: this row was left out of the fit.";
   if (winner.classes[place] < 0) return "No data: this window could not be decomposed.";
   const parts = [`${name} explains ${valueText(share, place)}`];
   if (components.length > 1) parts.push(`all retained ${valueText(content.total, place)}`);
   if (score) parts.push(`score ${valueText(score, place)}`);
-  return `${parts.join("; ")}. Largest loading: ${valueText(winner, place)}.`;
+  return `${parts.join("; ")}. Largest loading: ${variables[winner.classes[place]]}.`;
+}
+
+/** What each layer of evidence says of the place. */
+function evidenceRows(place) {
+  if (place === null || place >= content.fitted) return [];
+  return layerGroups(component()).Evidence.map((shown) =>
+    element("tr", {}, element("td", {}, shown.name), element("td", {}, valueText(shown, place))),
+  );
 }
 
 function fillPanel() {
@@ -108,6 +185,7 @@ function fillPanel() {
     loadingRow(variable, place === null ? NaN : loadings[j].values[place], global[j]),
   );
   byId("loadings").tBodies[0].replaceChildren(...rows);
+  byId("place-evidence").replaceChildren(...evidenceRows(place));
   if (place === null) return;
   const p = variables.length;
   localScree.data = { ...localScree.data, y: content.localShares.slice(place * p, place * p + p) };
@@ -135,13 +213,17 @@ const map = content.shapes && new PlaceMap(content.shapes, describe, choose);
 
 document.documentElement.style.setProperty("--global", colours.global);
 for (const part of document.querySelectorAll(".needs-map")) part.hidden = !map;
-byId("search-section").hidden = !content.search;
+byId("search-section").hidden = !content.search && !content.profile;
 byId("component").append(...components.map(({ name }) => new Option(name)));
-byId("layer").append(...layersOf(components[0]).map(({ name }) => new Option(name)));
+for (const [label, group] of Object.entries(layerGroups(components[0]))) {
+  const options = group.map(({ name }) => new Option(name));
+  if (options.length) byId("layer").append(element("optgroup", { label }, ...options));
+}
 
 byId("layer").addEventListener("change", () => map.paint(layer()));
 byId("component").addEventListener("change", () => {
   map?.paint(layer());
+  turnNull?.();
   fillPanel();
 });
 byId("find").addEventListener("input", find);
@@ -152,7 +234,11 @@ byId("controls").addEventListener("submit", (event) => {
 });
 
 const localScree = drawScree();
-if (content.search) drawSearch(content.search);
+const turnNull = component().test && drawNull();
+if (content.profile) drawProfile(content.profile);
+else if (content.search) drawSearch(content.search);
+if (content.outliers) drawOutliers(content.outliers);
+turnNull?.();
 map?.paint(layer());
 fillPanel();
 Promise.all([...charts, map?.show()]).then(() => document.body.classList.add("ready"));
