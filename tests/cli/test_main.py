@@ -28,7 +28,7 @@ def test_the_bare_command_shows_help(capsys):
 def test_the_examples_in_the_help_parse():
     lines = arguments._FIT_EXAMPLES.splitlines()
     examples = [line.split()[1:] for line in lines if line.strip().startswith("gwpca")]
-    assert [len(arguments.parse(words).vars) for words in examples] == [4, 4, 3, 3]
+    assert [len(arguments.parse(words).vars) for words in examples] == [4, 4, 3, 4, 3]
 
 
 def test_a_name_with_a_comma_can_be_quoted():
@@ -66,7 +66,7 @@ def test_bad_input_gives_status_2_and_one_message(scatter, gwpca, command, messa
 
 
 def test_an_interrupt_is_one_line_and_leaves_no_half_results(scatter, gwpca, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(fit, "write_maps", interrupt)
@@ -81,6 +81,7 @@ def test_the_demo_writes_a_layer_a_summary_maps_and_a_report(gwpca, tmp_path, mo
     assert status == 0
     assert (folder / "summary.txt").read_text("utf-8") in output
     expected = {"results.csv", "breaks.json", "report.html", "loadings_PC3.png", "variance.png"}
+    expected |= {"stationarity.png", "significance.png", "profile.csv"}
     assert expected < {path.name for path in folder.iterdir()}
     results = gpd.read_file(folder / "results.gpkg")
     assert (results["local_CP"].count(), results.crs.utm_zone) == (159, "16N")

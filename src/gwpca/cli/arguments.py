@@ -1,17 +1,16 @@
 """The commands, their options and their help."""
 
 import argparse
-import csv
-import math
 import re
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import Literal, NoReturn
 
 from .. import __version__
 from ..options import CRITERIA, KERNELS, METRICS, SIGNS, SOLVERS
+from . import index_options
+from .option_types import as_bandwidth, as_names, as_path, as_positive, as_whole
 
 SCALINGS: dict[str, bool | Literal["local"]] = {"global": True, "none": False, "local": "local"}
 
@@ -25,6 +24,8 @@ _SHELL_TERMS = {
     r"\bbandwidth_bounds\b": "--bandwidth-bounds",
     r"\beval_coords\b": "--at",
     r"\bGeoDataFrame\.set_crs": "--crs",
+    r"\ban ordered Categorical": "--periods",
+    r"\bare listed as negative": "are listed in --negative",
     r" \(\w+= in Python\)": "",
 }
 
@@ -32,6 +33,7 @@ _EXAMPLES = """\
 examples:
   gwpca demo
   gwpca fit wards.gpkg --vars income,rent,unemployed,over65 --out results
+  gwpca index wards.csv --vars income,rent,unemployed --negative unemployed --out index
   gwpca fit --help
 """
 
@@ -43,6 +45,8 @@ examples:
     gwpca fit soil.xlsx --vars cd,cu,pb,zn --x east --y north --crs 27700 --grid 500 --out soil
   Longitude and latitude, with a fixed radius of 50 km:
     gwpca fit wells.csv --vars ph,ca,mg --x lon --y lat --fixed --bandwidth 50000 --out wells
+  A fit that resists outliers, with a test of whether the variation is real:
+    gwpca fit wards.gpkg --vars a,b,c,d --robust --outliers --permutations 999 --out tested
   A later year, in the classes and colours of the first:
     gwpca fit 2021.gpkg --vars a,b,c --breaks 2011/breaks.json --out 2021
 """
@@ -86,7 +90,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
 
     demo = command("demo", "fit and map the 1990 census of Georgia's counties")
     demo.add_argument(
-        "--out", metavar="DIR", type=_path, default="gwpca-demo", help="default: %(default)s"
+        "--out", metavar="DIR", type=as_path, default="gwpca-demo", help="default: %(default)s"
     )
 
     fit = command(
@@ -96,7 +100,13 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     _add_input(fit)
     _add_places(fit)
     _add_model(fit)
+    _add_evidence(fit)
     _add_output(fit)
+
+    index = command("index", index_options.PURPOSE, index_options.EXAMPLES)
+    index.usage = fit.usage
+    _add_input(index)
+    index_options.add_options(index)
 
     words = sys.argv[1:] if arguments is None else arguments
     return parser.parse_args([str(word) for word in words] or ["--help"])
@@ -125,10 +135,10 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
     add(
         "input",
         metavar="INPUT",
-        type=_path,
+        type=as_path,
         help="a GeoPackage, shapefile (zipped too), GeoJSON, GeoParquet, CSV or Excel file",
     )
-    add("--vars", metavar="A,B,C", type=_names, required=True, help="the columns to analyse")
+    add("--vars", metavar="A,B,C", type=as_names, required=True, help="the columns to analyse")
     add("--layer", "--sheet", metavar="NAME", help="the layer or sheet, if there are several")
     add("--encoding", metavar="NAME", help="such as cp1252, for text that is not UTF-8")
     add(
@@ -154,10 +164,10 @@ def _add_places(parser: argparse.ArgumentParser) -> None:
     add(
         "--grid",
         metavar="SIZE",
-        type=_positive,
+        type=as_positive,
         help="evaluate on square cells of this size, in the unit of distance",
     )
-    add("--at", metavar="FILE", type=_path, help="evaluate at the places in this file")
+    add("--at", metavar="FILE", type=as_path, help="evaluate at the places in this file")
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
@@ -173,7 +183,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add(
         "--bandwidth",
         metavar="B",
-        type=_bandwidth,
+        type=as_bandwidth,
         default="cv",
         help="a count of neighbours, a distance with --fixed, or cv to search (default)",
     )
@@ -186,7 +196,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
         "--bandwidth-bounds",
         metavar=("LOW", "HIGH"),
         nargs=2,
-        type=_positive,
+        type=as_positive,
         help="the limits of the search",
     )
     choice("--criterion", CRITERIA, "what the search minimises")
@@ -196,40 +206,37 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--theta", metavar="RADIANS", type=float, help="rotate a minkowski or chebyshev metric")
     choice("--sign", SIGNS, "how loadings are signed")
     add("--anchor", metavar="COL", help="a variable that should load positively on balance")
+    add("--robust", action="store_true", help="resist outliers, by a weighted MCD in each window")
     choice("--svd-solver", SOLVERS, "how windows are decomposed")
     add("--jobs", metavar="N", type=int, default=-1, help="threads to use (default: every core)")
+    add("--scheduler", metavar="ADDRESS", help="work on a Dask cluster, such as tcp://head:8786")
+
+
+def _add_evidence(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("evidence").add_argument
+    add(
+        "--permutations",
+        metavar="N",
+        type=as_whole,
+        default=0,
+        help="test whether the local variances really vary, with N shuffles, such as 999",
+    )
+    add("--seed", metavar="N", type=as_whole, default=0, help="of the shuffles (default: 0)")
+    for flag, purpose in {
+        "--reselect-bandwidth": "search again for each shuffle, which is far slower",
+        "--diagnostics": "find narrow winners, inseparable components and seams in the signs",
+        "--outliers": "find rows that do not fit their surroundings; best with --robust",
+        "--local-statistics": "add local means, standard deviations and correlations",
+        "--profile": "score the whole range of bandwidths under both criteria",
+    }.items():
+        add(flag, action="store_true", help=purpose)
 
 
 def _add_output(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
-    add("--out", metavar="DIR", type=_path, required=True, help="the folder for the results")
-    add("--breaks", metavar="FILE", type=_path, help="reuse the classes in an earlier breaks.json")
+    add("--out", metavar="DIR", type=as_path, required=True, help="the folder for the results")
+    add(
+        "--breaks", metavar="FILE", type=as_path, help="reuse the classes in an earlier breaks.json"
+    )
     add("--label", metavar="COL", help="the column that names places in the report")
     add("--cv-scores", action="store_true", help="add each row's share of the search criterion")
-
-
-def _path(text: str) -> Path:
-    return Path(text).expanduser()
-
-
-def _names(text: str) -> list[str]:
-    """Split at commas. A name that holds a comma goes in double quotes, as in a CSV file."""
-    fields = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
-    names = [name.strip() for name in fields if name.strip()]
-    if not names:
-        raise argparse.ArgumentTypeError("name some columns, with commas between them")
-    return names
-
-
-def _positive(text: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
-    if not number > 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
-    return int(number) if number.is_integer() else number
-
-
-def _bandwidth(text: str) -> float | str:
-    return "cv" if text.lower() == "cv" else _positive(text)

@@ -8,8 +8,9 @@ from .arguments import parse
 
 
 def run(options: Namespace) -> None:
-    """Fit three components to the Georgia counties, and write everything that ``fit`` does."""
+    """Fit three components to the Georgia counties, test them, and write the results."""
     settings = ["--vars", ",".join(georgia.VARIABLES), "--components", "3", "--label", "AreaKey"]
+    settings += ["--permutations", "999", "--profile"]
     fit_options = parse(["fit", str(georgia.PATH), *settings, f"--out={options.out}"])
     fit_options.quiet = options.quiet
     fit.run(fit_options)

@@ -1,4 +1,4 @@
-"""``gwpca fit``, in three stages that can be called and timed apart: read, fit and write."""
+"""``gwpca fit``, in stages that can be called and timed apart: read, fit, examine and write."""
 
 import sys
 from argparse import Namespace
@@ -10,6 +10,8 @@ import geopandas as gpd
 import pandas as pd
 
 from .. import messages
+from ..analysis.evidence import Evidence
+from ..analysis.stationarity import MOST_PERMUTATIONS
 from ..io.columns import find_column, numeric_columns
 from ..io.field_names import unused_name
 from ..io.folders import check_folder, results_folder
@@ -17,11 +19,15 @@ from ..io.pictures import write_maps
 from ..io.report import write_report
 from ..io.writing import copy_geopackage, write_table
 from ..maps.breaks import UNNAMED, Breaks, load_breaks, save_breaks
+from ..maps.layers import model_breaks
 from ..model.estimator import GWPCA
 from .arguments import SCALINGS
+from .cluster import working_on
 from .places import Places, read_evaluation_places, read_places
 
 _FILES = ("results.gpkg", "results.csv", "summary.txt", "report.html")
+_OUTLIER_FILES = ("outliers.gpkg", "outliers.csv")
+_MOST_COLUMNS = 1_998  # SQLite holds 2,000, of which a GeoPackage takes two
 
 
 @dataclass(frozen=True)
@@ -48,11 +54,24 @@ class Study:
     labels: pd.Series | None
     breaks: dict[str, Breaks]
 
+    @property
+    def dropped(self) -> gpd.GeoSeries:
+        """The places of the rows that take no part."""
+        return self.observed.table.geometry.drop(self.variables.index)
+
 
 def run(options: Namespace) -> None:
     """Go from the input file to the folder of results, and print the summary."""
     study = read(options)
-    summary = write(study, fit(study, options), options)
+    with working_on(options.scheduler):
+        model = fit(study, options)
+        evidence = examine(model, options)
+    summary = write(study, model, options, evidence)
+    announce(summary, options)
+
+
+def announce(summary: str, options: Namespace) -> None:
+    """Print the summary, and where the results are."""
     if not options.quiet:
         text = f"{summary}\nThe results are in {options.out}. Open {options.out / 'report.html'}."
         # A console that lacks a letter of some variable's name must not fail a finished run.
@@ -64,22 +83,20 @@ def read(options: Namespace) -> Study:
     """Read and check every input, so that a mistake shows before the long work starts."""
     if options.cv_scores and (options.grid or options.at):
         raise ValueError("--cv-scores belong to the input's rows. Leave out --grid and --at.")
-    check_folder(options.out, _FILES, _inputs(options))
+    if options.reselect_bandwidth and not options.permutations:
+        raise ValueError("--reselect-bandwidth is a way to run the test. Add --permutations 99.")
+    if options.permutations > MOST_PERMUTATIONS:
+        raise ValueError(f"--permutations may be at most {MOST_PERMUTATIONS:,}.")
+    apart = options.outliers and (options.grid or options.at)
+    check_folder(options.out, _FILES + (_OUTLIER_FILES if apart else ()), _inputs(options))
     breaks = load_breaks(options.breaks) if options.breaks else {}
     observed = read_places(options)
     variables = numeric_columns(observed.table, options.vars, keep_unusable=options.drop_missing)
-    complete = variables.notna().all(axis="columns") & observed.located
-    if not complete.any():
-        counts = variables.count()
-        raise ValueError(
-            f"No row is complete. The emptiest variable is {counts.idxmin()!r}, with "
-            f"{counts.min():,} values, and {observed.located.sum():,} rows have a place."
-        )
-    if not complete.all():
-        messages.warn(_dropped_note(variables.index[~complete]))
+    complete = complete_rows(variables, observed.located)
     evaluated = read_evaluation_places(observed, options)
-    labels = _labels(observed.table if evaluated is None else evaluated, options.label)
-    return Study(observed, variables[complete], evaluated, labels, breaks)
+    table = observed.table if evaluated is None else evaluated
+    _check_width(table, options)
+    return Study(observed, variables[complete], evaluated, _labels(table, options.label), breaks)
 
 
 def fit(study: Study, options: Namespace) -> GWPCA:
@@ -98,6 +115,7 @@ def fit(study: Study, options: Namespace) -> GWPCA:
         metric_params={name: value for name, value in minkowski.items() if value is not None},
         sign=options.sign,
         anchor=options.anchor and find_column(study.variables, options.anchor),
+        robust=options.robust,
         svd_solver=options.svd_solver,
         n_jobs=options.jobs,
     )
@@ -110,27 +128,58 @@ def fit(study: Study, options: Namespace) -> GWPCA:
     )
 
 
-def write(study: Study, model: GWPCA, options: Namespace) -> str:
+def examine(model: GWPCA, options: Namespace) -> Evidence:
+    """Compute the evidence that the options ask for."""
+    return Evidence.gather(
+        model,
+        permutations=options.permutations,
+        reselect_bandwidth=options.reselect_bandwidth,
+        random_state=options.seed,
+        diagnostics=options.diagnostics,
+        outliers=options.outliers,
+        statistics=options.local_statistics,
+        profile=options.profile,
+    )
+
+
+def write(study: Study, model: GWPCA, options: Namespace, evidence: Evidence | None = None) -> str:
     """Write the tables, maps, breaks, report and summary, all or none. Return the summary."""
-    results = _results(study, model)
-    summary = model.summary().rstrip() + "\n"
-    dropped = study.observed.table.index.difference(study.variables.index)
+    evidence, dropped = evidence or Evidence(), study.dropped
+    tables, breaks = _tables(study, model, evidence), model_breaks(model, study.breaks)
+    summary = model.summary(evidence).rstrip() + "\n"
+    if evidence.stationarity is not None:
+        summary += f"\nSeed of the permutations: {options.seed}.\n"
     if len(dropped):
-        summary += f"\n{_dropped_note(dropped)}\n"
+        summary += f"\n{dropped_note(dropped.index)}\n"
     with results_folder(options.out, _inputs(options)) as draft, ThreadPoolExecutor(1) as helper:
-        # Arrow formats numbers without the interpreter lock, so this overlaps all the rest.
-        table = results.drop(columns=results.geometry.name)
-        csv_written = helper.submit(write_table, table, draft / "results.csv")
+        # Arrow and NumPy work without the interpreter lock, which GDAL and matplotlib hold.
+        writes = [
+            helper.submit(write_table, _without_geometry(table), draft / f"{name}.csv")
+            for name, table in tables.items()
+        ]
         copy_geopackage(options.out / "results.gpkg", draft / "results.gpkg")
-        write_table(results, draft / "results.gpkg")
-        breaks = write_maps(model, draft, study.breaks)
+        for name, table in tables.items():
+            write_table(table, draft / f"{name}.gpkg")
+        if evidence.profile is not None:
+            write_table(evidence.profile, draft / "profile.csv")
         # Sets that this fit has no use for are passed on, or a rerun in place would lose them.
         spare = {name: given for name, given in study.breaks.items() if name != UNNAMED}
         save_breaks(spare | breaks, draft / "breaks.json")
-        labels = None if study.labels is None else study.labels.loc[model.index_]
-        write_report(model, draft / "report.html", breaks=breaks, labels=labels, thin=True)
+        report = helper.submit(
+            write_report,
+            model,
+            draft / "report.html",
+            evidence=evidence,
+            breaks=breaks,
+            labels=study.labels,
+            thin=True,
+            dropped=dropped,
+            summary=summary,
+        )
+        write_maps(model, draft, breaks, evidence=evidence, dropped=dropped)
         (draft / "summary.txt").write_text(summary, "utf-8")
-        csv_written.result()
+        for written in (*writes, report):
+            written.result()
     return summary
 
 
@@ -138,7 +187,30 @@ def _inputs(options: Namespace) -> list[Path]:
     return [path for path in (options.input, options.at) if path]
 
 
-def _dropped_note(rows: pd.Index) -> str:
+def _check_width(table: pd.DataFrame, options: Namespace) -> None:
+    p, q = len(options.vars), min(options.components, len(options.vars))
+    if options.local_statistics and table.shape[1] + p * (q + (p + 3) / 2) > _MOST_COLUMNS:
+        raise ValueError(
+            f"With --local-statistics, {p} variables give more than the {_MOST_COLUMNS:,} columns "
+            "that a GeoPackage holds. Use fewer, or gwpca.local_statistics in Python."
+        )
+
+
+def complete_rows(variables: pd.DataFrame, located: pd.Series) -> pd.Series:
+    """Whether each row has every variable and a place. Warns of those that do not."""
+    complete = variables.notna().all(axis="columns") & located
+    if not complete.any():
+        counts = variables.count()
+        raise ValueError(
+            f"No row is complete. The emptiest variable is {counts.idxmin()!r}, with "
+            f"{counts.min():,} values, and {located.sum():,} rows have a place."
+        )
+    if not complete.all():
+        messages.warn(dropped_note(variables.index[~complete]))
+    return complete
+
+
+def dropped_note(rows: pd.Index) -> str:
     return f"Rows left out for missing values: {len(rows):,} ({messages.listing(rows)})."
 
 
@@ -150,15 +222,31 @@ def _labels(table: gpd.GeoDataFrame, column: str | None) -> pd.Series | None:
     return next((text for text in texts if text.is_unique and text.notna().all()), None)
 
 
-def _results(study: Study, model: GWPCA) -> gpd.GeoDataFrame:
-    """Put the model's columns after the input's own, row for row."""
-    table = study.observed.table if study.evaluated is None else study.evaluated
-    fitted = model.to_geodataframe()
-    added = pd.DataFrame(fitted.drop(columns=fitted.geometry.name))
+def _tables(study: Study, model: GWPCA, evidence: Evidence) -> dict[str, gpd.GeoDataFrame]:
+    """The results and, if those describe other places than the input's rows, the outliers."""
+    added = _without_geometry(model.to_geodataframe())
     if model.cv_scores_ is not None:
         added["cv_score"] = model.cv_scores_
+    added = pd.concat([added, evidence.to_frame(model)], axis="columns")
+    if study.evaluated is None:
+        return {"results": joined(study.observed.table, added)}
+    tables = {"results": joined(study.evaluated, added)}
+    if evidence.outliers is not None:
+        tables["outliers"] = joined(study.observed.table, evidence.outliers)
+    return tables
+
+
+def _without_geometry(table: gpd.GeoDataFrame) -> pd.DataFrame:
+    return pd.DataFrame(table.drop(columns=table.geometry.name))
+
+
+def joined(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """Put results after the input's own columns, row for row."""
+    # Flags must be able to stay blank in a dropped row.
+    added = added.astype(dict.fromkeys(added.select_dtypes(bool), "boolean"))
     # Readers of a GeoPackage call its geometry "geometry", whatever else has that name.
-    taken = {name.casefold() for name in added} | ({"geometry"} - {table.geometry.name})
+    shapes = getattr(table, "active_geometry_name", None)
+    taken = {name.casefold() for name in added} | ({"geometry"} - {shapes})
     renamed = {
         name: unused_name(f"{name}_input", table.columns)
         for name in table

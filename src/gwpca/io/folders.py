@@ -52,8 +52,8 @@ def results_folder(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         check_folder(folder, [*written, *stale], inputs)
         for name, checksum in earlier.items():
             in_the_way = name in written and checksum not in (written[name], recorded.get(name))
-            # A GeoPackage that matches the record may still carry layers that were the user's.
-            if in_the_way or (name in stale and name.endswith(".gpkg")):
+            # This one may match the record and still carry layers that were the user's.
+            if in_the_way or (name in stale and name == "results.gpkg"):
                 _keep_a_copy(files[name])
         record.write_text(json.dumps({"format_version": 1, "sha256": written}, indent=1), "utf-8")
     for name in stale:
