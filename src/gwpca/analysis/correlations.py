@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from ..engine.workers import single_threaded_blas
 from ..model import signs
 from ..model.variables import Variables
 
@@ -35,9 +36,11 @@ class Correlations:
         # Products about a rough mean lose no digits to a large level, and need only one pass.
         rough = values[:: n // 1000 + 1].mean(axis=0)
         sums, products = np.zeros(p), np.zeros((p, p))
-        for _, block in _centred_blocks(values, rough):
-            sums += block.sum(axis=1)
-            products += block @ block.T
+        # On a busy machine, threads would wait for each other at every one of these small products.
+        with single_threaded_blas():
+            for _, block in _centred_blocks(values, rough):
+                sums += block.sum(axis=1)
+                products += block @ block.T
         offset = sums / n
         covariance = products / n - np.outer(offset, offset)
         scale = np.sqrt(covariance.diagonal())

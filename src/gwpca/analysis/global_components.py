@@ -1,8 +1,8 @@
 """One PCA for the whole map, in the tables that SPSS prints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 import geopandas as gpd
 import numpy as np
@@ -53,6 +53,17 @@ class GlobalPCA:
     def communalities(self) -> pd.Series:
         """The share of each variable's variance that the kept components hold."""
         return (self.component_matrix**2).sum(axis="columns").rename("communality")
+
+    def flipped(self, component: int = 0) -> Self:
+        """A copy with one component turned round, which is as valid and may read better."""
+        turns = np.ones(self.n_components)
+        turns[check_integer("component", component, 0, self.n_components - 1)] = -1
+        return replace(
+            self,
+            component_matrix=self.component_matrix * turns,
+            score_coefficients=self.score_coefficients * turns,
+            scores=self.scores * turns,
+        )
 
     def summary(self) -> str:
         """Every table but the scores, as text."""

@@ -38,14 +38,14 @@ class Places:
     @property
     def located(self) -> pd.Series:
         """Whether each row has a place."""
-        return _has_shape(self.table.geometry) & _has_shape(self.points)
+        return has_shape(self.table.geometry) & has_shape(self.points)
 
 
 def read_places(options: Namespace) -> Places:
     """Read the input, and place its rows by their geometry or by their coordinate columns."""
     if (options.x is None) != (options.y is None):
         raise ValueError("--x and --y go together. Give both.")
-    table = _numbered(
+    table = numbered(
         read_table(options.input, options.layer, encoding=options.encoding, decimal=options.decimal)
     )
     crs, shapes = _crs(options.crs), geometry_of(table)
@@ -88,9 +88,9 @@ def read_evaluation_places(observed: Places, options: Namespace) -> gpd.GeoDataF
     if options.grid is not None:
         polygons = shapes.geom_type.str.endswith("Polygon").all() and shapes.crs == crs
         area = shapes if polygons else points.set_crs(crs, allow_override=True)
-        return _numbered(cover(area, options.grid))
+        return numbered(cover(area, options.grid))
 
-    table = _numbered(read_table(options.at, encoding=options.encoding, decimal=options.decimal))
+    table = numbered(read_table(options.at, encoding=options.encoding, decimal=options.decimal))
     if geometry_of(table) is None:
         as_input = options.x and all(matching_columns(table, n) for n in (options.x, options.y))
         names = (options.x, options.y) if as_input else _coordinate_columns(table)
@@ -100,7 +100,7 @@ def read_evaluation_places(observed: Places, options: Namespace) -> gpd.GeoDataF
             )
         x, y = names
         table = _with_geometry(table, _points(table, x, y, crs if as_input else None, gaps=True))
-    if not (placed := _has_shape(table.geometry)).all():
+    if not (placed := has_shape(table.geometry)).all():
         raise ValueError(
             f"{options.at} gives no place for {messages.rows(table.index[~placed])}. "
             "Correct or delete them."
@@ -108,7 +108,7 @@ def read_evaluation_places(observed: Places, options: Namespace) -> gpd.GeoDataF
     return table.set_crs(crs) if crs and table.crs is None else table
 
 
-def _numbered(table: pd.DataFrame) -> pd.DataFrame:
+def numbered(table: pd.DataFrame) -> pd.DataFrame:
     if table.empty:
         raise ValueError("The layer has no rows. Check the file, or name another with --layer.")
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))
@@ -145,7 +145,7 @@ def _with_geometry(table: pd.DataFrame, points: gpd.GeoSeries) -> gpd.GeoDataFra
     return gpd.GeoDataFrame(table.assign(**{name: points}), geometry=name)
 
 
-def _has_shape(shapes: gpd.GeoSeries) -> pd.Series:
+def has_shape(shapes: gpd.GeoSeries) -> pd.Series:
     return ~(shapes.isna() | shapes.is_empty)
 
 
