@@ -54,6 +54,13 @@ def weights(D, bandwidth, kernel="bisquare", adaptive=True):
     return np.array(rows)
 
 
+def without_lone_windows(W, kernel):
+    """Empty the unbounded windows whose weight is in effect one observation's."""
+    shares = W / np.maximum(W.sum(axis=1, keepdims=True), 1e-300)
+    lone = (shares**2).sum(axis=1, keepdims=True) > 1 / 1.0002
+    return np.where(lone & (kernel in ("gaussian", "exponential")), 0, W)
+
+
 def process(X, scaling=True):
     X = np.asarray(X, float)
     return (X - X.mean(axis=0)) / (X.std(axis=0, ddof=1) if scaling else 1)

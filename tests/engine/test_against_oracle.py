@@ -25,13 +25,6 @@ METRICS = [
 ]
 
 
-def expect(X, W, q, kernel, scaling=True):
-    if kernel in ("gaussian", "exponential"):  # in effect one observation
-        shares = W / np.maximum(W.sum(axis=1, keepdims=True), 1e-300)
-        W = np.where((shares**2).sum(axis=1, keepdims=True) > 1 / 1.0002, 0, W)
-    return oracle.fit(X, W, q, scaling)
-
-
 @pytest.mark.parametrize(("metric", "params"), METRICS, ids=str)
 @pytest.mark.parametrize("kernel", oracle.KERNELS)
 @settings(max_examples=8)
@@ -49,7 +42,7 @@ def test_any_kernel_metric_and_window(kernel, metric, params, seed, adaptive):
     k = int(np.exp(rng.uniform(np.log(q + 3), np.log(n + 1))))
     bandwidth = k if adaptive else 1.0001 * np.median(np.sort(D)[:, k - 1]) + 0.01
     W = oracle.weights(D, bandwidth, kernel, adaptive)
-    expected = expect(X, W, q, kernel, scaling)
+    expected = oracle.fit(X, oracle.without_lone_windows(W, kernel), q, scaling)
     assume(expected.valid.any())
 
     model = GWPCA(q, kernel, bandwidth, adaptive, scaling, metric=metric, metric_params=params)
