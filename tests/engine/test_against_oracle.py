@@ -179,3 +179,20 @@ def test_unscaled_variables_of_any_sizes(seed, collinear):
     assert_allclose(model.var_[:, :p], expected.var[:, :p], rtol=1e-6)
     scores = oracle.cv_scores(X, oracle.weights(D, k), D, 2, scaling=False)
     assert_allclose(np.sqrt(model.cv_scores_), np.sqrt(scores), atol=1e-9 * np.abs(X).max())
+
+
+@pytest.mark.parametrize("kernel", ["bisquare", "gaussian"])
+@pytest.mark.parametrize("noise", [1e-3, 1e-5])
+def test_closely_correlated_variables_need_no_direct_svd(kernel, noise, monkeypatch):
+    rng = np.random.default_rng(8)
+    factors, coords = oracle.data(90, 2)
+    X = factors @ rng.normal(size=(2, 6)) + noise * rng.normal(size=(90, 6)) * 0.5 ** np.arange(6)
+    monkeypatch.delattr("gwpca.engine.components.by_svd")
+    model = GWPCA(3, kernel, 40).fit(X, coords, compute_cv=True)
+    D = oracle.distances(coords, coords)
+    W = oracle.weights(D, 40, kernel)
+    expected = oracle.fit(X, W, 3)
+    oracle.assert_matches(model, expected)
+    assert_allclose(oracle.like(model.loadings_, expected.loadings), expected.loadings, atol=1e-9)
+    assert_allclose(model.var_, expected.var, rtol=1e-7)
+    assert_allclose(np.sqrt(model.cv_scores_), np.sqrt(oracle.cv_scores(X, W, D, 3)), atol=1e-10)

@@ -77,8 +77,7 @@ def _distances(method: Method, windows: Windows) -> tuple[np.ndarray, np.ndarray
     # A component with no variance spans nothing, so its score is part of the residual.
     variances = local.variances[: method.components]
     within = np.sum(scores**2 / np.where(variances == 0, np.inf, variances), axis=0)
-    beyond = np.sum((residuals / local.scales) ** 2, axis=0) + np.sum(
-        scores**2 * (variances == 0), axis=0
-    )
+    beyond = np.sum((residuals / local.scales) ** 2, axis=0)
+    beyond += np.sum(scores**2 * (variances == 0), axis=0)
     beyond[beyond < 1e-16 * np.sum((deviations / local.scales) ** 2, axis=0)] = 0  # rounding
     return np.sqrt(within), np.sqrt(beyond)

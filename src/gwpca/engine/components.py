@@ -1,5 +1,6 @@
 """The components of a block of windows: from moments, or directly where those are in doubt."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -39,24 +40,56 @@ def decompose(windows: Windows, z: np.ndarray, method: Method, need: Need = "all
 
 
 def _guarded(windows: Windows, z: np.ndarray, method: Method, need: Need) -> Components:
-    kernel = windows.weighting.kernel
-    bounded = isinstance(kernel, Kernel) and kernel.support == 1
-    # A left-out window follows GWmodel's rule alone: any q + 1 positive weights will do.
-    least_size = 0 if bounded or windows.weighting.leave_out else _LONE
+    """Try the quickest way first, and hand on the windows that it leaves in doubt."""
     if method.direct:
-        return by_svd(windows, z, method, least_size)
-    moments = windows.moments(z)
-    result, trusted = _from_moments(moments, method, need, windows.sample.graded)
-    if least_size:
-        trusted &= moments.weight_sum**2 > 1.01 * least_size * moments.square_sum
-    if bounded:
-        trusted |= ~result.valid  # too few members, and none was left out as negligible
-    result = Components(*(part[..., : len(windows)] for part in result))
-    if len(doubtful := np.flatnonzero(~trusted[: len(windows)])):
-        direct = by_svd(windows.only(doubtful), z, method, least_size)
-        for whole, part in zip(result, direct, strict=True):
-            whole[..., doubtful] = part[: len(whole)] if whole.ndim == 3 else part
+        return by_svd(windows, z, method, _least_size(windows))
+    result, trusted = _by_moments(windows, windows.moments(z), method, need)
+    doubtful = np.flatnonzero(~trusted)
+    if len(doubtful) and z is windows.sample.z and not method.correlate and windows.sample.rotated:
+        retried, trusted = _by_rotated_moments(windows.only(doubtful), method, need)
+        result.put(doubtful, retried)
+        doubtful = doubtful[~trusted]
+    if len(doubtful):
+        result.put(doubtful, by_svd(windows.only(doubtful), z, method, _least_size(windows)))
     return result
+
+
+def _bounded(windows: Windows) -> bool:
+    kernel = windows.weighting.kernel
+    return isinstance(kernel, Kernel) and kernel.support == 1
+
+
+def _least_size(windows: Windows) -> float:
+    # A left-out window follows GWmodel's rule alone: any q + 1 positive weights will do.
+    return 0 if _bounded(windows) or windows.weighting.leave_out else _LONE
+
+
+def _by_moments(
+    windows: Windows, moments: Moments, method: Method, need: Need
+) -> tuple[Components, np.ndarray]:
+    """The components, and where they can be trusted."""
+    result, trusted = _from_moments(moments, method, need, windows.sample.graded)
+    if least_size := _least_size(windows):
+        trusted &= moments.weight_sum**2 > 1.01 * least_size * moments.square_sum
+    if _bounded(windows):
+        trusted |= ~result.valid  # too few members, and none was left out as negligible
+    return Components(*(part[..., : len(windows)] for part in result)), trusted[: len(windows)]
+
+
+def _by_rotated_moments(
+    windows: Windows, method: Method, need: Need
+) -> tuple[Components, np.ndarray]:
+    """Along the global axes, what closely correlated variables share no longer swamps the rest."""
+    assert windows.sample.rotated
+    axes, sample = windows.sample.rotated
+    windows = replace(windows, sample=sample)
+    moments = windows.moments(sample.z)
+    # The rotation itself rounds each value in proportion to its whole row.
+    moments.magnitude[:] += 1e-12 * (moments.magnitude + moments.mean**2).sum(axis=0)
+    result, trusted = _by_moments(windows, moments, method, need)
+    loadings = np.einsum("ab,cbm->cam", axes, result.loadings)
+    means = np.einsum("ab,bm->am", axes, result.means)
+    return result._replace(loadings=loadings, means=means), trusted
 
 
 def _from_moments(

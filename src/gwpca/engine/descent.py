@@ -141,11 +141,8 @@ def _collapse(
         size = CHUNK if start + CHUNK < count else count - start
         for j in range(size):
             i = np.uintp(start + j)
-            x, y, height = (
-                inside[0, i] - origin[0],
-                inside[1, i] - origin[1],
-                inside[2, i] - origin[2],
-            )
+            x, y = inside[0, i] - origin[0], inside[1, i] - origin[1]
+            height = inside[2, i] - origin[2]
             b = (x, y, height, x * x + y * y + height * height)
             weights[j] = _pick(first, b) * _pick(second, b)
         add(sums, weights, z, inside[ROW][start:], size, adder)
@@ -173,10 +170,8 @@ def _expand(
     for column in range(sums.shape[0]):
         total = lanes.full(0)
         for term in range(15):
-            total = (
-                total
-                + terms[term] * products[term // WIDTH, np.uintp(column * WIDTH + term % WIDTH)]
-            )
+            position = np.uintp(column * WIDTH + term % WIDTH)
+            total = total + terms[term] * products[term // WIDTH, position]
         sums[column] = total
 
 

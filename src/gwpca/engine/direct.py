@@ -23,13 +23,15 @@ class Components(NamedTuple):
 
     @classmethod
     def blank(cls, m: int, p: int, method: Method) -> Self:
-        loadings, scales = (
-            np.zeros((method.components, p, m)),
-            np.ones((p if method.correlate else 1, m)),
-        )
-        return cls(
-            loadings, np.zeros((p, m)), np.zeros((p, m)), scales, np.zeros(m), np.zeros(m, bool)
-        )
+        loadings = np.zeros((method.components, p, m))
+        variances, means = np.zeros((2, p, m))
+        scales = np.ones((p if method.correlate else 1, m))
+        return cls(loadings, variances, means, scales, np.zeros(m), np.zeros(m, bool))
+
+    def put(self, places: np.ndarray, other: Self) -> None:
+        """Overwrite some places. Results that hold no loadings take none."""
+        for whole, part in zip(self, other, strict=True):
+            whole[..., places] = part[: len(whole)] if whole.ndim == 3 else part
 
 
 def centre(z: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

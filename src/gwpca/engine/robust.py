@@ -23,9 +23,7 @@ from .workers import stop_if_cancelled
 SUPPORT = 0.75
 KEPT_QUANTILE = 0.975
 _TRIAL_STEPS, _MOST_STEPS = 3, 200
-_FLOOR = (
-    1e-10  # of a variable's variance: a subset that is flat in some direction still has distances
-)
+_FLOOR = 1e-10  # of a variable's variance, so that a flat subset still gives distances
 
 
 @cache

@@ -15,6 +15,8 @@ from .workers import single_threaded_blas
 
 KernelFunction = Callable[[np.ndarray, float], np.ndarray]
 
+_DWARFS = 1e3  # a ratio of variances
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -59,7 +61,16 @@ class Sample:
     @cached_property
     def graded(self) -> bool:
         """Whether the variables differ greatly in size, as unscaled ones may."""
-        return bool(self.gram.diagonal().max() > 1e3 * self.gram.diagonal().min())
+        return bool(self.gram.diagonal().max() > _DWARFS * self.gram.diagonal().min())
+
+    @cached_property
+    def rotated(self) -> "tuple[np.ndarray, Sample] | None":
+        """The global principal axes and the sample along them, if a few axes dwarf the rest."""
+        with single_threaded_blas():
+            variances, axes = np.linalg.eigh(self.gram)
+            if variances[-1] < _DWARFS * variances[0]:
+                return None
+            return axes, Sample(self.z @ axes, self.places, self.metric)
 
     @cached_property
     def has_repeats(self) -> bool:

@@ -18,6 +18,8 @@ from .sums import Moments, empty_moments, listed_moments
 from .tiles import tiled
 from .workers import stop_if_cancelled
 
+_UNLIMITED = 1e60  # a radius that gives every weight 1, and whose fourth power is still a float
+
 
 class Tile(NamedTuple):
     """Up to WIDTH windows, written out."""
@@ -112,11 +114,8 @@ class TreeWindows(Windows):
         own, hole = tiled(self.own), 0.0 if leave_out == "place" else -1.0
         discs = Discs(centres, bounds, edge, steepness, own, hole, self.kernel.kind, self.metric)
         near = self.sample.points.within(bounds[1].max(), centres)
-        return (
-            near.table,
-            start_descent(near.table, near.size, centres, keep_inside=collapse),
-            discs,
-        )
+        rings = start_descent(near.table, near.size, centres, keep_inside=collapse)
+        return near.table, rings, discs
 
 
 class TableWindows(Windows):
@@ -149,12 +148,8 @@ class TableWindows(Windows):
         if not isinstance(kernel, Kernel):
             return np.array([_call(kernel, *pair) for pair in zip(distances, radii, strict=True)])
         edge, steepness = edges(kernel, radii[:, None], 0.0, whole=True)
-        return weight(kernel.kind, np.minimum(distances, edge) ** 2 * steepness) * (
-            distances <= edge
-        )
-
-
-_UNLIMITED = 1e60  # a radius that gives every weight 1, and whose fourth power is still a float
+        weights = weight(kernel.kind, np.minimum(distances, edge) ** 2 * steepness)
+        return weights * (distances <= edge)
 
 
 def _call(kernel: KernelFunction, distances: np.ndarray, radius: float) -> np.ndarray:

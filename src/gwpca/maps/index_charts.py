@@ -139,8 +139,8 @@ def draw_ranking(track: Track, target: Target, title: str | None = None, n: int 
         legend = side_legend(ax, [now, then], [shortened(names[i], 24) for i in (-1, 0)])
     if len(ranks) < count:
         gap = f"· · ·  {count - len(ranks):,} more  · · ·"
-        style = literal(gap, SMALL_SIZE, MUTED) | {"ha": "center", "va": "center"}
-        ax.text(0.5, n, gap, transform=ax.get_yaxis_transform(), **style)
+        style = literal(gap, SMALL_SIZE, MUTED)
+        ax.text(0.5, n, gap, transform=ax.get_yaxis_transform(), ha="center", va="center", **style)
     ax.set_ylim(heights[-1] + 0.8, -0.6)
     ax.spines["left"].set_visible(False)
     # A figure space is as wide as a digit, so ranks and names both line up when set flush left.

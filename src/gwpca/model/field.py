@@ -81,9 +81,8 @@ def require_room(problem: Problem, m: int) -> None:
 
 def global_loadings(problem: Problem) -> np.ndarray:
     """(p, q), with the largest of each component positive."""
-    vectors = np.linalg.eigh(problem.sample.gram)[1][:, ::-1][
-        :, : problem.settings.method.components
-    ]
+    descending = np.linalg.eigh(problem.sample.gram)[1][:, ::-1]
+    vectors = descending[:, : problem.settings.method.components]
     return vectors * signs.largest_positive(vectors[None])
 
 

@@ -44,10 +44,8 @@ class Fit:
             search = search_and_warn(problem, workers)
             bandwidth = search.bandwidth
         else:
-            search, bandwidth = (
-                None,
-                settings.check_bandwidth(settings.bandwidth, len(problem.sample)),
-            )
+            search = None
+            bandwidth = settings.check_bandwidth(settings.bandwidth, len(problem.sample))
         field = Field.fit(problem, bandwidth, sites, workers)
         _report_invalid(problem, bandwidth, located, sites, field, workers, need_one=True)
         reference = align(field, problem, sites, workers)
@@ -114,9 +112,8 @@ class Fit:
 
     def all_weights(self) -> np.ndarray:
         floats = len(self.located) * len(self.problem.sample)
-        _require_window_room(
-            floats, "weights_", "weights_at(position) gives one location's weights"
-        )
+        advice = "weights_at(position) gives one location's weights"
+        _require_window_room(floats, "weights_", advice)
         return self.weights(self.sites.places).take(self.sites.position, axis=0)
 
     def window_scores(self) -> tuple[list[np.ndarray], list[np.ndarray]]:

@@ -48,10 +48,8 @@ class Problem:
         places = (
             places[np.ix_(order, order)] if space.metric is None else places.take(order, axis=0)
         )
-        sample, anchor = (
-            Sample(z, places, space.metric),
-            _find_anchor(settings.anchor, variables.names),
-        )
+        sample = Sample(z, places, space.metric)
+        anchor = _find_anchor(settings.anchor, variables.names)
         return cls(
             settings, space, variables.names, variables.named, mean, scale, sample, order, anchor
         )

@@ -25,7 +25,7 @@ class Search:
 
     @property
     def bound_reached(self) -> str | None:
-        """ "lower" or "upper", if the search ended at that bound and the best may lie beyond."""
+        """Which bound, "lower" or "upper", the search ended at. The best may lie beyond it."""
         lower, upper = self.bounds
         steps = 2 if isinstance(self.bandwidth, int) else 0  # rounding keeps the probes off a bound
         near = min(max(steps, 0.01 * self.bandwidth), (upper - lower) / 4)

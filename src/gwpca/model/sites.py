@@ -52,9 +52,8 @@ class Sites:
     def links(self, valid: np.ndarray, workers: Workers) -> np.ndarray:
         """The (links, 2) pairs of `valid` places where one is among the other's nearest few."""
         if not valid.all():
-            return np.flatnonzero(valid).astype(np.int32)[
-                self.some(valid).links(valid[valid], workers)
-            ]
+            among_valid = self.some(valid).links(valid[valid], workers)
+            return np.flatnonzero(valid).astype(np.int32)[among_valid]
         return distinct_links(self.nearest(self.places, min(NEIGHBOURS + 1, len(self)), workers))
 
     def some(self, chosen: np.ndarray) -> "Sites":
