@@ -90,7 +90,7 @@ FEATURES = [
     Feature(f"Fit, {GRID} × {GRID} grid", flags=f"--grid {SIDE / GRID}", form="grid"),
     Feature("Fit, local scaling", **_options(scaling="local")),
     Feature(
-        "Fit, unscaled, units 1,000× apart", {"scaling": False}, "--scaling centre", form="units"
+        "Fit, unscaled, units 1,000× apart", {"scaling": False}, "--scaling none", form="units"
     ),
     Feature("Fit, variables constant in part", form="dummies"),
     Feature("Fit, no sign alignment", **_options(sign="largest")),

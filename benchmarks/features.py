@@ -1,4 +1,4 @@
-"""Targets for the features around the fit: class breaks and the command line's files."""
+"""Targets for the features around the fit: class breaks, indices and the command line's files."""
 
 import tempfile
 from collections.abc import Iterator
@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from .indices import index_row
 from .inputs import simulated
 from .measure import Timing, isolated, median_time
 from .results import Row
 
 
 def features(seed: int) -> Iterator[Row]:
-    for measure in (_fisher_jenks, _command_line):
+    for measure in (_fisher_jenks, index_row, _command_line):
         yield isolated(measure, seed)
 
 

@@ -5,12 +5,18 @@ from pathlib import Path
 
 import geopandas as gpd
 import matplotlib
+import numba
 import pytest
 from hypothesis import settings
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if numba.config.DISABLE_JIT and item.get_closest_marker("heavy"):
+        pytest.skip("too slow without compiled code")
 
 
 @pytest.fixture(scope="session")

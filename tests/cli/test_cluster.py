@@ -68,4 +68,4 @@ def test_an_address_of_no_known_kind(scatter, gwpca, port):
 
 def test_without_dask(scatter, gwpca, port, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "gwpca[dask]" in failure(gwpca, f"127.0.0.1:{port.getsockname()[1]}")
+    assert "pip install distributed" in failure(gwpca, f"127.0.0.1:{port.getsockname()[1]}")

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..model import signs
-from ..model.estimator import GWPCA, _field_for, fitted
+from ..model.estimator import GWPCA, field_for, fitted
 from ..space.locations import geometry_of
 from .formula import Formula
 
@@ -54,7 +54,7 @@ class LocalWeights:
 
     def at(self, X: Any, size: int, coords: Any) -> np.ndarray:
         """(size, p) for the rows of `X`, which are placed as in `GWPCA.transform`."""
-        return self._turned(_field_for(fitted(self.model), X, size, coords).loadings)
+        return self._turned(field_for(fitted(self.model), X, size, coords).loadings)
 
     def _turned(self, loadings: np.ndarray) -> np.ndarray:
         # Agreeing with neighbours is not enough: a place turned against the global weights would

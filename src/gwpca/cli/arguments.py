@@ -92,6 +92,9 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     demo.add_argument(
         "--out", metavar="DIR", type=as_path, default="gwpca-demo", help="default: %(default)s"
     )
+    demo.add_argument(
+        "--data", metavar="FILE", type=as_path, help="also save the counties, to try gwpca fit on"
+    )
 
     fit = command(
         "fit", "fit a GWPCA to a file, and write tables, maps and a report", _FIT_EXAMPLES

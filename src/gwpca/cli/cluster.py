@@ -31,9 +31,7 @@ def _connect(address: str) -> "Client":
     try:
         import distributed
     except ImportError:
-        raise ValueError(
-            "--scheduler needs Dask. Install it with: pip install 'gwpca[dask]'"
-        ) from None
+        raise ValueError("--scheduler needs Dask. Run: pip install distributed") from None
 
     async def greet() -> None:
         async with distributed.rpc(address) as scheduler:

@@ -259,7 +259,7 @@ class GWPCA(TransformerMixin, BaseEstimator):
         if center not in ("local", "global"):
             raise ValueError(f"center must be 'local' or 'global', not {center!r}.")
         z = fit.problem.process(X)
-        return _field_for(fit, X, len(z), coords).scores(z, centred=center == "local")
+        return field_for(fit, X, len(z), coords).scores(z, centred=center == "local")
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the scores: PC1, PC2 and so on."""
@@ -361,7 +361,7 @@ def fitted(model: GWPCA) -> Fit:
     return model._fit
 
 
-def _field_for(fit: Fit, X: Any, size: int, coords: Any) -> Field:
+def field_for(fit: Fit, X: Any, size: int, coords: Any) -> Field:
     """The components at the rows of `X`."""
     space, located, shapes = fit.problem.space, fit.located, geometry_of(X)
     if coords is None and shapes is not None and space.metric is not None:
