@@ -88,6 +88,7 @@ def test_local_statistics_of_a_variable_constant_in_part():
     assert_array_equal(table["corr_Var_0_Var_4"].isna(), flat)
 
 
+@pytest.mark.heavy
 def test_dublin_profile(dublin, dublin_variables):
     estimator = GWPCA(3)
     profile = bandwidth_profile(estimator, dublin[dublin_variables], dublin[["X", "Y"]])

@@ -24,6 +24,7 @@ def median_angle(model, truth):
     return np.degrees(np.median(np.arccos(np.minimum(cosines, 1))))
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("seed", "spread"), [(0, 1.0), (1, 0.1), (2, 3.0)])
 def test_planted_outliers(seed, spread):
     X, coords, truth, bad = planted(0.12, seed, spread)
@@ -34,6 +35,7 @@ def test_planted_outliers(seed, spread):
     assert found[bad].mean() > 0.9 and found[~bad].mean() < 0.1
 
 
+@pytest.mark.heavy
 def test_clean_data():
     X, coords, truth, _ = planted(0)
     model = GWPCA(bandwidth=400, scaling=False, robust=True).fit(X, coords)
@@ -72,6 +74,7 @@ def test_search_and_transform_are_robust_too():
     assert np.abs(steps).min() > 0.9
 
 
+@pytest.mark.heavy
 def test_row_order_and_threads_change_nothing():
     X, coords, _, _ = planted(0.12)
     first = GWPCA(bandwidth=60, robust=True, n_jobs=1).fit(X, coords)
@@ -88,6 +91,7 @@ def test_windows_too_small():
         GWPCA(bandwidth=60, adaptive=False, robust=True).fit(X, coords, None)
 
 
+@pytest.mark.heavy
 def test_singular_windows():
     X, coords, _, bad = planted(0.12)
     plain = GWPCA(bandwidth=300, scaling=False, robust=True).fit(X, coords)

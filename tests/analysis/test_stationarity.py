@@ -9,6 +9,7 @@ from scipy import stats
 from gwpca import GWPCA, stationarity_test
 
 
+@pytest.mark.heavy
 def test_dublin(dublin_model):
     test = stationarity_test(dublin_model, random_state=0)
     assert test.statistic[0] == pytest.approx(0.872, abs=5e-4)
@@ -17,6 +18,7 @@ def test_dublin(dublin_model):
     assert "999 permutations" in dublin_model.summary(test)
 
 
+@pytest.mark.heavy
 def test_null_sets_reject_at_the_nominal_rate():
     rng = np.random.default_rng(0)
     pvalues = []
@@ -27,6 +29,7 @@ def test_null_sets_reject_at_the_nominal_rate():
     assert 0.03 <= np.mean(np.array(pvalues) <= 0.05) <= 0.07  # three standard errors
 
 
+@pytest.mark.heavy
 def test_planted_variation_is_found_and_placed():
     rng = np.random.default_rng(1)
     X, coords = rng.normal(size=(400, 4)), rng.random((400, 2))
@@ -58,6 +61,7 @@ def test_against_naive_permutations(params):
     assert_allclose(test.local_pvalue[:, 0], 2 * np.minimum(above, 1 - above), atol=0.2)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("reselect", "robust"), [(False, False), (True, False), (False, True)])
 def test_workers_and_row_order_change_nothing(reselect, robust):
     X, coords = oracle.data(90, 3)
@@ -106,6 +110,7 @@ def test_invalid_locations_and_bad_arguments():
         stationarity_test(X)
 
 
+@pytest.mark.heavy
 def test_memory_does_not_grow_with_permutations():
     model = GWPCA(1, bandwidth=10, n_jobs=1).fit(*oracle.data(1000, 2))
     peaks = []

@@ -74,6 +74,7 @@ def test_an_interrupt_is_one_line_and_leaves_no_half_results(scatter, gwpca, mon
     assert not list(Path("out").iterdir())
 
 
+@pytest.mark.heavy
 def test_the_demo_writes_a_layer_a_summary_maps_and_a_report(gwpca, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     status, output, _ = gwpca("demo")

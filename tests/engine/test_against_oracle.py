@@ -52,6 +52,7 @@ def test_any_kernel_metric_and_window(kernel, metric, params, seed, adaptive):
     oracle.assert_matches(model, expected)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("kind", LAYOUTS)
 @pytest.mark.parametrize("kernel", ["bisquare", "boxcar", "gaussian"])
 @pytest.mark.parametrize("share", [0.01, 0.2, 0.62, 1])
@@ -132,6 +133,7 @@ def test_callable_kernel():
     assert_allclose(own.loadings_, named.loadings_, atol=1e-9)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("kind", LAYOUTS)
 @pytest.mark.parametrize("params", [{}, {"kernel": "boxcar", "adaptive": False}], ids=str)
 def test_row_order_and_threads_change_nothing(kind, params):

@@ -44,6 +44,7 @@ def assert_identical(results, expected):
         assert_array_equal(ours, local)
 
 
+@pytest.mark.heavy
 def test_two_workers_share_the_work_and_get_the_data_once(client, expected):
     def count_arrivals():
         from gwpca.engine import sample
@@ -63,6 +64,7 @@ def test_two_workers_share_the_work_and_get_the_data_once(client, expected):
     assert "gwpca" not in str(plugins)
 
 
+@pytest.mark.heavy
 def test_a_worker_killed_part_way(client, expected, monkeypatch):
     victim, submit, submitted = min(client.run(os.getpid).values()), Cluster.submit, []
 

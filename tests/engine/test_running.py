@@ -28,6 +28,7 @@ def loadings(solver="auto"):
     return GWPCA(bandwidth=100, svd_solver=solver).fit(X, COORDS).loadings_
 
 
+@pytest.mark.heavy
 def test_fits_from_several_threads_at_once():
     solvers, blas = ["auto", "full"] * 2, threadpool_info()
     with ThreadPoolExecutor(4) as pool:
@@ -36,6 +37,7 @@ def test_fits_from_several_threads_at_once():
     assert threadpool_info() == blas
 
 
+@pytest.mark.heavy
 @pytest.mark.skipif(sys.platform != "linux", reason="forking is safe only on Linux")
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_fit_after_a_fork():
@@ -58,6 +60,7 @@ def test_an_interrupt_stops_running_jobs_and_drops_the_rest():
     assert len(started) <= 3 and threading.active_count() == before
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("verbose", [True, False])
 def test_progress_shows_on_long_work_if_asked(verbose, monkeypatch, capsys):
     loadings()

@@ -116,6 +116,7 @@ def test_names_stay_text_and_invalid_places_say_so(show):
     assert column(page, "legend", 1) == ["0 to 100", "no data"]
 
 
+@pytest.mark.heavy
 def test_evidence_has_layers_charts_and_a_place_in_the_panel(show, dublin_model):
     evidence = Evidence.gather(dublin_model, permutations=99, random_state=0, **EVERY_KIND)
     page = show(dublin_model, evidence=evidence)

@@ -32,6 +32,7 @@ def counts(ax):
     return {label: count.rstrip(")") for label, count in entries}
 
 
+@pytest.mark.heavy
 def test_each_null_distribution_holds_every_permutation(test):
     figure = plot.stationarity(test)
     for c, ax in enumerate(figure.axes):
@@ -51,6 +52,7 @@ def test_a_null_with_no_spread_is_still_drawn():
     assert ax.patches[0].get_data().values.sum() == 9
 
 
+@pytest.mark.heavy
 def test_significant_places_have_their_colour(dublin_model, test):
     ax = plot.significance(dublin_model, test, 1)
     flagged = test.local_significant[:, 1]
@@ -120,6 +122,7 @@ def test_outliers_are_mapped_at_the_observations_or_only_charted():
     assert plot.outliers(model).get_xlabel() == "Score distance"
 
 
+@pytest.mark.heavy
 def test_the_profile_shows_the_minimum_that_the_search_missed(dublin_model):
     ax = plot.bandwidth(dublin_model, profile=True)
     gwmodel, _, tried, chosen = (line.get_xydata() for line in ax.lines)
@@ -152,6 +155,7 @@ def test_correlations_of_both_signs_are_classed_about_zero(dublin_model):
     assert low == -high
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("draw", "message"),
     [

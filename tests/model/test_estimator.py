@@ -139,6 +139,7 @@ def test_bounds_and_history():
     assert GWPCA(bandwidth=9).fit(X, COORDS).cv_history_.empty
 
 
+@pytest.mark.heavy
 def test_fixed_search_starts_from_the_largest_distance():
     angles = np.linspace(0, 2 * np.pi, 5200)
     disc = np.column_stack([np.cos(angles), np.sin(angles)])  # its box's diagonal is 2.83

@@ -35,6 +35,7 @@ def test_every_link_of_the_spanning_tree_agrees():
         assert (dot[tree[pairs[:, 0], pairs[:, 1]] > 0] > 0).all()
 
 
+@pytest.mark.heavy
 def test_signs_follow_a_component_through_a_wide_turn():
     X, coords, truth = make_local_factors(3000, 6, turn=240, random_state=0)
     model = GWPCA(1, bandwidth=100, scaling=False).fit(X, coords)
@@ -57,6 +58,7 @@ def test_repeated_places_still_link_to_their_neighbours():
     assert_allclose(often.loadings_[::10], once.loadings_, atol=1e-9)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("sign", ["spatial", "global"])
 def test_anchor_loads_positively_on_balance(dublin, dublin_variables, sign):
     for a, anchor in enumerate(dublin_variables):

@@ -224,6 +224,7 @@ def test_precomputed_distances():
         model.fit(X, D, across[:, 1:])
 
 
+@pytest.mark.heavy
 def test_results_too_large_are_refused_before_allocating():
     values, coords = oracle.data(20_000, 2)
     model = GWPCA(1, bandwidth=15_000).fit(values, coords)

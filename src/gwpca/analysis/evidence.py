@@ -25,8 +25,8 @@ class Evidence:
     Examples
     --------
     >>> from gwpca import GWPCA, Evidence, datasets
-    >>> X, coords, _ = datasets.make_local_factors(200, 5, random_state=0)
-    >>> model = GWPCA().fit(X, coords)
+    >>> X, coords, _ = datasets.make_local_factors(64, 5, random_state=0)
+    >>> model = GWPCA(bandwidth=30).fit(X, coords)
     >>> evidence = Evidence.gather(model, permutations=99, diagnostics=True)
     >>> "Stationarity test" in model.summary(evidence)
     True

@@ -33,9 +33,9 @@ def outliers(model: GWPCA) -> pd.DataFrame:
     Examples
     --------
     >>> from gwpca import GWPCA, datasets, outliers
-    >>> X, coords, _ = datasets.make_local_factors(300, 5, random_state=0)
+    >>> X, coords, _ = datasets.make_local_factors(100, 5, random_state=0)
     >>> X[7] += 20
-    >>> table = outliers(GWPCA(bandwidth=100, robust=True).fit(X, coords))
+    >>> table = outliers(GWPCA(bandwidth=80, robust=True).fit(X, coords))
     >>> bool(table.loc[7, "outlier"])
     True
     """

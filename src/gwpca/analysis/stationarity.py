@@ -93,10 +93,10 @@ def stationarity_test(
     Examples
     --------
     >>> from gwpca import GWPCA, datasets, stationarity_test
-    >>> X, coords, _ = datasets.make_local_factors(300, 5, random_state=0)
-    >>> test = stationarity_test(GWPCA(bandwidth=60).fit(X, coords), 99, random_state=0)
+    >>> X, coords, _ = datasets.make_local_factors(64, 5, random_state=0)
+    >>> test = stationarity_test(GWPCA(bandwidth=30).fit(X, coords), 99, random_state=0)
     >>> test.simulated.shape, test.local_pvalue.shape
-    ((99, 2), (300, 2))
+    ((99, 2), (64, 2))
     """
     fit = fitted(model)
     permutations = check_integer("permutations", permutations, 1, MOST_PERMUTATIONS)
