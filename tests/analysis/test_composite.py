@@ -59,9 +59,9 @@ def test_percentiles_are_mid_ranks_and_equal_rows_tie():
 
 
 def test_a_negative_weight_is_named():
-    with pytest.warns(UserWarning, match="weight of 'poverty' is negative"):
+    with pytest.warns(UserWarning, match="weight is negative for 'poverty'"):
         CompositeIndex().fit(X)
-    with pytest.warns(UserWarning, match="weight of 'poverty' is negative"):
+    with pytest.warns(UserWarning, match="weight is negative for 'poverty'"):
         assert CompositeIndex().fit(X[["school", "poverty"]]).weights_[0] > 0
 
 
@@ -105,7 +105,7 @@ class WithY(CompositeIndex):
         return super().fit(X)
 
 
-@pytest.mark.filterwarnings("ignore:The weight of")
+@pytest.mark.filterwarnings("ignore:The weight is negative")
 @parametrize_with_checks([WithY()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

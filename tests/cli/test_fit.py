@@ -220,3 +220,17 @@ def test_awkward_names_stay_text_and_no_column_is_lost(scatter, gwpca):
     assert results["fid"].tolist() == table["fid"].tolist()
     assert results.loc[0, ["geom", "geometry_input", "local_cp_input"]].tolist() == ["a", "b", 7]
     assert set(results["win_var_PC1"]) <= set(names) < set(results)
+
+
+def test_a_table_takes_its_shapes_and_names_from_a_boundary_file(scatter, gwpca):
+    table = scatter.assign(code=[f"{i:04}" for i in range(120)])
+    table[["code", *VARIABLES]].to_csv("census.csv", index=False)
+    boundaries = as_layer(table)[["code", "geometry"]].assign(Name="Ward " + table["code"])
+    boundaries[::-1].to_file("b.gpkg")
+    options = "--vars v1,v2,v3 --components 1 --bandwidth 40 --out out"
+    assert gwpca(f"fit census.csv {options} --geometry b.gpkg --id code --label name")[0] == 0
+    results = read_table("out/results.gpkg")
+    expected = GWPCA(1, bandwidth=40).fit(scatter[VARIABLES], scatter[["x", "y"]])
+    np.testing.assert_allclose(results["local_CP"], expected.cumulative_pv_)
+    assert (results["Name"] == "Ward " + table["code"]).all()
+    assert "--geometry needs --id" in gwpca(f"fit census.csv {options} --geometry b.gpkg")[2][0]

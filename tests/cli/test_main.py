@@ -28,7 +28,7 @@ def test_the_bare_command_shows_help(capsys):
 def test_the_examples_in_the_help_parse():
     lines = arguments._FIT_EXAMPLES.splitlines()
     examples = [line.split()[1:] for line in lines if line.strip().startswith("gwpca")]
-    assert [len(arguments.parse(words).vars) for words in examples] == [4, 4, 3, 4, 3]
+    assert [len(arguments.parse(words).vars) for words in examples] == [4, 4, 3, 3, 4, 3]
 
 
 def test_a_name_with_a_comma_can_be_quoted():

@@ -1,5 +1,7 @@
 import pytest
+from mapping import squares
 
+from gwpca import write_table
 from gwpca.io.folders import RECORD, check_folder, results_folder
 
 
@@ -33,11 +35,16 @@ def test_a_users_file_in_the_way_is_kept_under_a_new_name(tmp_path):
     }
 
 
-def test_a_geopackage_is_never_just_deleted(tmp_path):
-    write(tmp_path, {"results.gpkg": "layers"})
-    with pytest.warns(UserWarning, match="kept as"):
-        write(tmp_path, {})
-    assert contents(tmp_path) == {"results_kept.gpkg": "layers"}
+@pytest.mark.filterwarnings("ignore:.*kept as")
+@pytest.mark.parametrize(
+    ("layers", "left"), [(["results"], []), (["results", "mine"], ["results_kept.gpkg"])]
+)
+def test_a_stale_geopackage_is_kept_if_it_holds_a_users_layer(tmp_path, layers, left):
+    with results_folder(tmp_path) as draft:
+        for layer in layers:
+            write_table(squares([1]), draft / "results.gpkg", layer)
+    write(tmp_path, {})
+    assert [path.name for path in tmp_path.glob("*.gpkg")] == left
 
 
 def test_a_broken_record_deletes_nothing(tmp_path):

@@ -78,6 +78,7 @@ def test_a_csv_as_people_save_it_reads_as_the_clean_one(read_text, form):
         ('a,zones\n1.234,"1,2"\n', "'1.234' in column 'a'"),
         (CLEAN + "Total,,1250.75,1257\n", "line 5 holds totals"),
         ("a,b\n1,2\n2,3\n3,4\n4,5\n10,14\n", "line 6 holds totals"),
+        ("a,b\n10,14\n1,2\n2,3\n3,4\n4,5\n", "line 2 holds totals"),
     ],
     ids=lambda value: value[:20],
 )
@@ -175,3 +176,8 @@ def test_a_field_named_geometry_survives(tmp_path, name):
     layer = read_table(tmp_path / name)
     assert layer[["geometry", "v"]].to_dict("list") == columns
     assert (layer.geometry.y.tolist(), layer.crs) == ([2, 3], 4326)
+
+
+def test_a_text_file_in_columns_of_spaces(tmp_path):
+    (tmp_path / "a.txt").write_text("id   X    rate\n 1  2.5     7 \n12 -3.25   80\n")
+    assert read_table(tmp_path / "a.txt").to_numpy().tolist() == [[1, 2.5, 7], [12, -3.25, 80]]

@@ -200,3 +200,12 @@ def test_a_geopackage_is_of_a_version_that_older_programs_know(tmp_path):
     write_table(gpd.GeoDataFrame(geometry=gpd.points_from_xy([0], [0])), tmp_path / "a.gpkg")
     with closing(sqlite3.connect(tmp_path / "a.gpkg")) as package:
         assert package.execute("PRAGMA user_version").fetchone() == (10300,)
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".geojson"])
+def test_periods_stay_readable_and_case_twins_apart(tmp_path, layer, suffix):
+    layer = layer.assign(Rate=[1, 2, 3], quarter=pd.period_range("2019Q4", periods=3, freq="Q"))
+    write_table(layer, tmp_path / f"a{suffix}")
+    back = read_table(tmp_path / f"a{suffix}")
+    assert back["quarter"].tolist() == ["2019Q4", "2020Q1", "2020Q2"]
+    assert (back["rate"][0], back["Rate_2"][0]) == (0.125, 1)

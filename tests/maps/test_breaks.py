@@ -132,7 +132,10 @@ def test_transitions():
     for later in (after, after[::-1], after.set_axis(list("efgh")), after.to_numpy()):
         assert breaks.transitions(before, later).tolist() == [[1, 1], [0, 1]]
     with pytest.raises(ValueError, match="4 values and after has 3"):
-        breaks.transitions(before, after[:3])
+        breaks.transitions(before, after.to_numpy()[:3])
+    with pytest.raises(ValueError, match="only some of their labels"):
+        breaks.transitions(before, after[:2])
+    assert breaks.transitions(*before.align(after[:2])).tolist() == [[1, 1], [0, 0]]
 
 
 def test_breaks_are_frozen():

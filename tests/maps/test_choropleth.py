@@ -44,6 +44,12 @@ def test_panels_share_the_first_ones_breaks_colours_and_view():
     assert colours_at(second, centres(6)) == [low, high, high] + [WHITE] * 3
 
 
+@pytest.mark.parametrize("names", [["wave 9", "wave 10"], ["Q4 19", "Q1 20"], ["men", "women"]])
+def test_panels_come_in_the_order_of_time_or_else_of_the_alphabet(names):
+    figure = plot.choropleth(squares([1, 2], group=names[::-1]), "value", EDGES, by="group")
+    assert [ax.get_title() for ax in figure.axes] == names
+
+
 def test_colours_follow_the_breaks_and_not_the_data():
     full = legend_of(plot.choropleth(squares([1, 2, 3]), "value", EDGES))
     sparse = legend_of(plot.choropleth(squares([99]), "value", EDGES))

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from indexing import panel
 from mapping import AWKWARD_NAMES, colours_at, legend_of, squares
 
-from gwpca import global_pca, plot
+from gwpca import Breaks, global_pca, plot
 from gwpca.maps.colours import NO_DATA
+from gwpca.maps.tracks import Track
 
 KEYS = {"id": "code", "period": "wave"}
 EDGES = [0, 1, 2, 3]
@@ -107,3 +109,10 @@ def test_bad_input(waves):
         plot.ranking(waves, "value", id="code")
     with pytest.raises(ValueError, match="pass geometry="):
         plot.global_scores(global_pca([[1, 2], [2, 5]]))
+
+
+def test_breaks_come_from_the_first_period_that_has_values():
+    table = panel()
+    table["school"] = table["school"].mask(table["year"] == 2010)
+    breaks = Track.of(table, "school", "code", "year").breaks()
+    assert breaks == Breaks.fit(table.loc[table["year"] == 2015, "school"])

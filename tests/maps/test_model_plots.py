@@ -212,3 +212,10 @@ def test_models_that_lack_what_a_plot_needs():
     model = GWPCA(bandwidth=30, metric="precomputed").fit(frame[list("abc")], cdist(xy, xy))
     with pytest.raises(ValueError, match="no places to map"):
         plot.winners(model)
+
+
+def test_a_few_wild_scores_leave_the_others_their_classes():
+    frame = sites(list("abc"))
+    frame.loc[:1, "a"] = 300, 4000
+    model = GWPCA(1, bandwidth=12, scaling=False).fit(frame)
+    assert len(set(fills(plot.scores(model)))) >= 5

@@ -218,3 +218,9 @@ class Invented(GWPCA):
 @parametrize_with_checks([Invented(1, "gaussian", 50.0, adaptive=False)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+def test_the_summary_says_when_bare_coordinates_could_be_degrees():
+    X, coords = oracle.data(30, 3)
+    small, large = (GWPCA(bandwidth=20).fit(X, coords * size).summary() for size in (0.5, 500))
+    assert "If these are degrees" in small and "degrees" not in large

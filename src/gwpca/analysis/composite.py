@@ -194,8 +194,8 @@ class CompositeIndex(TransformerMixin, BaseEstimator):
 def warn_if_opposed(formula: Formula) -> None:
     if formula.opposed:
         messages.warn(
-            f"The weight of {messages.listing(formula.opposed)} is negative: it runs against the "
-            "others, so the index counts it backwards. Check which are listed as negative."
+            f"The weight is negative for {messages.listing(formula.opposed)}. The index counts "
+            "such an indicator backwards. Check which are listed as negative."
         )
 
 

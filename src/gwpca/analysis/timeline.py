@@ -1,6 +1,5 @@
 """A long table's places and periods, with the periods in the order of time."""
 
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,12 +9,9 @@ import numpy as np
 import pandas as pd
 
 from .. import messages
+from .periods import STATE_THE_ORDER, order_of_time, years_in
 
 MOST_PERIODS = 5_000
-
-_NUMERIC_DATE = r"\d{1,2}([./-])\d{1,2}\1(?:\d\d){1,2}(?: [\d:]+)?"
-_MONTH_FORMATS = ("%b", "%B", "%b %Y", "%B %Y", "%b %y", "%Y %b", "%Y %B")
-_DAY_FORMATS = ("%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +116,8 @@ def _filled(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     blank = (column.isna() | column.isin([""])).to_numpy()
     if blank.any():
         raise ValueError(
-            f"{name!r} is blank in {messages.rows(frame.index[blank])}. Fill it in, or drop them."
+            f"{name!r} is blank in {messages.rows(frame.index[blank])}. Fill in every row, those "
+            "of merged cells too, or drop them."
         )
     return column
 
@@ -135,54 +132,11 @@ def _in_order_of_time(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         )
     stated = isinstance(periods, pd.CategoricalIndex) and periods.ordered
     values = periods if stated else pd.Index(periods.tolist())
-    if values.inferred_type in ("string", "mixed", "mixed-integer"):
-        order = _text_order(values.astype(str).str.strip(), column.name)
-    else:
-        order = values.argsort()
+    order = order_of_time(values, column.name)
+    if order is None:
+        order = np.argsort(years_in(values.astype(str)), kind="stable")
+        messages.warn(
+            f"The periods in {column.name!r} have no order of their own, so they follow the "
+            f"table: {messages.listing(values[order])}. {STATE_THE_ORDER}"
+        )
     return np.argsort(order)[codes], values[order]
-
-
-def _text_order(texts: pd.Index, name: Hashable) -> np.ndarray:
-    """Read text as numbers, as dates, or as words with numbers in them."""
-    advice = "State the order with an ordered Categorical."
-    numbers = pd.to_numeric(texts, errors="coerce")
-    if not numbers.hasnans:
-        return numbers.argsort()
-    if all(re.fullmatch(_NUMERIC_DATE, text) for text in texts):
-        orders = _date_orders(
-            texts.str.split().str[0], "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"
-        )
-    else:
-        orders = _date_orders(texts, *_MONTH_FORMATS, *_DAY_FORMATS)
-    if len(orders) > 1:
-        raise ValueError(
-            f"The order of the dates in {name!r}, {messages.listing(texts, 4)}, depends on whether "
-            f"the day or the month comes first. Write them as 2024-01-31. {advice}"
-        )
-    if orders:
-        return np.array(orders.pop())
-    keys = [_natural_key(text) for text in texts]
-    years = {year for year, _, _ in keys}
-    wordings = {(year, re.sub(r"\b[a-z]\b|[\W_]", "", words)) for year, _, words in keys}
-    if len(wordings) == len(years):
-        return np.array(sorted(range(len(keys)), key=keys.__getitem__))
-    order = np.array(sorted(range(len(keys)), key=lambda i: keys[i][0]))
-    messages.warn(
-        f"The periods in {name!r} have no order of their own, so they follow the table: "
-        f"{messages.listing(texts[order])}. {advice}"
-    )
-    return order
-
-
-def _date_orders(texts: pd.Index, *formats: str) -> set[tuple[int, ...]]:
-    """The distinct orders that the formats give, of those that fit every text."""
-    spaced = texts.str.replace(r"[\s,./-]+", " ", regex=True)
-    readings = (pd.to_datetime(spaced, format=form, errors="coerce") for form in formats)
-    return {tuple(dates.argsort()) for dates in readings if not dates.hasnans}
-
-
-def _natural_key(text: str) -> tuple[int, list[int], str]:
-    """The year, so that Q4 2019 precedes Q1 2020; all numbers, so that 9 precedes 10; the words."""
-    numbers = re.findall(r"\d+", text)
-    year = next((int(number) for number in numbers if len(number) == 4), 0)
-    return year, [int(number) for number in numbers], re.sub(r"\d+", " ", text.casefold())

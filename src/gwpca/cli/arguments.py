@@ -43,6 +43,8 @@ examples:
     gwpca fit wards.shp --vars income,rent,unemployed,over65 --components 3 --out results
   A spreadsheet of samples, mapped on a grid of 500 m cells:
     gwpca fit soil.xlsx --vars cd,cu,pb,zn --x east --y north --crs 27700 --grid 500 --out soil
+  A table, and its boundaries in another file:
+    gwpca fit census.csv --vars a,b,c --geometry wards.shp --id code --out wards
   Longitude and latitude, with a fixed radius of 50 km:
     gwpca fit wells.csv --vars ph,ca,mg --x lon --y lat --fixed --bandwidth 50000 --out wells
   A fit that resists outliers, with a test of whether the variation is real:
@@ -102,6 +104,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     fit.usage = "%(prog)s INPUT --vars A,B,C --out DIR [options]"
     _add_input(fit)
     _add_places(fit)
+    _add_evaluation(fit)
     _add_model(fit)
     _add_evidence(fit)
     _add_output(fit)
@@ -109,6 +112,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     index = command("index", index_options.PURPOSE, index_options.EXAMPLES)
     index.usage = fit.usage
     _add_input(index)
+    _add_places(index)
     index_options.add_options(index)
 
     words = sys.argv[1:] if arguments is None else arguments
@@ -158,12 +162,18 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_places(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("places")
-    add = group.add_argument
+    add = parser.add_argument_group("places").add_argument
     add("--x", metavar="COL", help="the column of eastings or longitudes, in place of centroids")
     add("--y", metavar="COL", help="the column of northings or latitudes")
     add("--crs", help="the CRS of --x and --y, or of a layer that states none, such as EPSG:27700")
-    add = group.add_mutually_exclusive_group().add_argument
+    add("--id", metavar="COL", help="the column that tells places apart")
+    add("--geometry", metavar="FILE", type=as_path, help="boundaries to join on --id")
+    add("--geometry-id", metavar="COL", help="their column of ids, if it has another name")
+    add("--geometry-layer", metavar="NAME", help="their layer, if the file has several")
+
+
+def _add_evaluation(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("other places").add_mutually_exclusive_group().add_argument
     add(
         "--grid",
         metavar="SIZE",

@@ -23,7 +23,7 @@ from ..maps.layers import model_breaks
 from ..model.estimator import GWPCA
 from .arguments import SCALINGS
 from .cluster import working_on
-from .places import Places, read_evaluation_places, read_places
+from .places import Places, place_rows, read_evaluation_places, read_input
 
 _FILES = ("results.gpkg", "results.csv", "summary.txt", "report.html")
 _OUTLIER_FILES = ("outliers.gpkg", "outliers.csv")
@@ -88,9 +88,9 @@ def read(options: Namespace) -> Study:
     if options.permutations > MOST_PERMUTATIONS:
         raise ValueError(f"--permutations may be at most {MOST_PERMUTATIONS:,}.")
     apart = options.outliers and (options.grid or options.at)
-    check_folder(options.out, _FILES + (_OUTLIER_FILES if apart else ()), _inputs(options))
+    check_folder(options.out, _FILES + (_OUTLIER_FILES if apart else ()), input_paths(options))
     breaks = load_breaks(options.breaks) if options.breaks else {}
-    observed = read_places(options)
+    observed = place_rows(read_input(options), options)
     variables = numeric_columns(observed.table, options.vars, keep_unusable=options.drop_missing)
     complete = complete_rows(variables, observed.located)
     evaluated = read_evaluation_places(observed, options)
@@ -151,7 +151,10 @@ def write(study: Study, model: GWPCA, options: Namespace, evidence: Evidence | N
         summary += f"\nSeed of the permutations: {options.seed}.\n"
     if len(dropped):
         summary += f"\n{dropped_note(dropped.index)}\n"
-    with results_folder(options.out, _inputs(options)) as draft, ThreadPoolExecutor(1) as helper:
+    with (
+        results_folder(options.out, input_paths(options)) as draft,
+        ThreadPoolExecutor(1) as helper,
+    ):
         # Arrow and NumPy work without the interpreter lock, which GDAL and matplotlib hold.
         writes = [
             helper.submit(write_table, _without_geometry(table), draft / f"{name}.csv")
@@ -183,8 +186,8 @@ def write(study: Study, model: GWPCA, options: Namespace, evidence: Evidence | N
     return summary
 
 
-def _inputs(options: Namespace) -> list[Path]:
-    return [path for path in (options.input, options.at) if path]
+def input_paths(options: Namespace) -> list[Path]:
+    return list(filter(None, (options.input, options.geometry, getattr(options, "at", None))))
 
 
 def _check_width(table: pd.DataFrame, options: Namespace) -> None:

@@ -17,25 +17,18 @@ from ..io.columns import find_column, matching_columns, numeric_columns
 from ..io.folders import check_folder, results_folder
 from ..io.index_report import write_index_report
 from ..io.index_results import IndexResults
-from ..io.joining import join_geometry
 from ..io.pictures import write_pictures
-from ..io.reading import read_table
 from ..io.writing import copy_geopackage, write_table
 from ..maps.breaks import MAX_CLASSES, UNNAMED, Breaks, load_breaks, save_breaks
 from ..maps.tracks import Track, place_labels
 from ..model.estimator import GWPCA
 from ..space.locations import geometry_of
-from .fit import announce, complete_rows, dropped_note, joined
-from .places import has_shape, numbered, read_places
+from .fit import announce, complete_rows, dropped_note, input_paths, joined
+from .option_types import flags_given, require_together
+from .places import has_shape, place_rows, read_input
 
 _FILES = ("results.gpkg", "results.csv", "transitions.csv", "summary.txt", "report.html")
-#: Options that mean nothing without another.
-_NEEDS = {
-    "id": ("period", "geometry"),
-    "period": ("periods",),
-    "geometry": ("geometry_id", "geometry_layer"),
-    "local": ("bandwidth", "fixed", "kernel"),
-}
+_NEEDS = {"id": ("period",), "period": ("periods",), "local": ("bandwidth", "fixed", "kernel")}
 _FITTING = ("negative", "normalize", "local", "components")
 
 
@@ -62,7 +55,7 @@ def run(options: Namespace) -> None:
 def read(options: Namespace) -> Study:
     """Read and check every input."""
     _check_options(options)
-    check_folder(options.out, _FILES, _inputs(options))
+    check_folder(options.out, _FILES, input_paths(options))
     saved = CompositeIndex.from_json(options.index) if options.index else None
     breaks = _read_breaks(options.breaks) if options.breaks else {}
     table, points = _read_rows(options)
@@ -125,7 +118,7 @@ def write(study: Study, results: IndexResults, options: Namespace) -> str:
     table, summary = joined(study.table, results.table()), results.summary()
     if not study.complete.all():
         summary += f"\n{dropped_note(table.index[~study.complete])}\n"
-    with results_folder(options.out, _inputs(options)) as draft:
+    with results_folder(options.out, input_paths(options)) as draft:
         if (shapes := geometry_of(table)) is not None:
             copy_geopackage(options.out / "results.gpkg", draft / "results.gpkg")
             write_table(table, draft / "results.gpkg")
@@ -142,46 +135,20 @@ def write(study: Study, results: IndexResults, options: Namespace) -> str:
 
 
 def _check_options(options: Namespace) -> None:
-    def given(names: tuple[str, ...]) -> list[str]:
-        return [f"--{name.replace('_', '-')}" for name in names if getattr(options, name)]
-
-    for needed, dependants in _NEEDS.items():
-        if not getattr(options, needed) and (flags := given(dependants)):
-            raise ValueError(f"{flags[0]} needs --{needed}. Add that too.")
-    if options.index and (flags := given(_FITTING)):
+    require_together(options, _NEEDS)
+    if options.index and (flags := flags_given(options, _FITTING)):
         raise ValueError(f"--index brings its own settings. Leave out {' and '.join(flags)}.")
-    if options.geometry and (flags := given(("x", "y", "crs"))):
-        raise ValueError(f"--geometry brings its own places. Leave out {' and '.join(flags)}.")
     if options.classes is not None and not 1 <= options.classes <= MAX_CLASSES:
         raise ValueError(f"--classes must be from 1 to {MAX_CLASSES}.")
 
 
-def _inputs(options: Namespace) -> list[Path]:
-    return list(filter(None, (options.input, options.geometry)))
-
-
 def _read_rows(options: Namespace) -> tuple[pd.DataFrame, gpd.GeoSeries | None]:
     """The table with any geometry, and where its rows are."""
-    if options.x or options.y or options.crs:
-        places = read_places(options)
-        return places.table, places.points
-    table = numbered(
-        read_table(options.input, options.layer, encoding=options.encoding, decimal=options.decimal)
-    )
-    if options.geometry:
-        try:
-            boundaries = read_table(options.geometry, options.geometry_layer)
-        except ValueError as error:
-            raise ValueError(str(error).replace("--layer", "--geometry-layer")) from error
-        if not options.geometry_id and not matching_columns(boundaries, options.id):
-            raise ValueError(
-                f"{options.geometry} has no column {options.id!r}. Name its ids with "
-                f"--geometry-id, from {messages.listing(boundaries.columns, most=30)}."
-            )
-        table = join_geometry(
-            table, boundaries, options.id, options.geometry_id, period=options.period
-        )
-    return table, geometry_of(table)
+    table = read_input(options)
+    if not (options.x or options.y or options.crs):
+        return table, geometry_of(table)
+    places = place_rows(table, options)
+    return places.table, places.points
 
 
 def _timeline(table: pd.DataFrame, options: Namespace) -> Timeline:

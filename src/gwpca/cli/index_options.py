@@ -23,18 +23,11 @@ examples:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("places and periods").add_argument
-    add("--id", metavar="COL", help="the column that tells places apart")
+    add = parser.add_argument_group("periods and people").add_argument
     add("--period", metavar="COL", help="the column of years, dates or other periods")
     add("--periods", metavar="A,B", type=as_names, help="their order, if it is not evident")
     add("--label", metavar="COL", help="the column that names places in charts and the report")
     add("--weight", metavar="COL", help="the population, for a weighted mean and Gini")
-    add("--geometry", metavar="FILE", type=as_path, help="boundaries to join on --id")
-    add("--geometry-id", metavar="COL", help="their column of ids, if it has another name")
-    add("--geometry-layer", metavar="NAME", help="their layer, if the file has several")
-    add("--x", metavar="COL", help="eastings or longitudes, to map a table as points")
-    add("--y", metavar="COL", help="northings or latitudes")
-    add("--crs", help="the CRS of --x and --y, or of a layer that states none")
 
     add = parser.add_argument_group("index").add_argument
     add("--negative", metavar="A,B", type=as_names, help="the indicators for which more is worse")

@@ -1,8 +1,9 @@
-"""From the text of an option to its value."""
+"""From the text of an option to its value, and which options need each other."""
 
 import argparse
 import csv
 import math
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 
@@ -37,3 +38,14 @@ def as_whole(text: str) -> int:
 
 def as_bandwidth(text: str) -> float | str:
     return "cv" if text.lower() == "cv" else as_positive(text)
+
+
+def flags_given(options: argparse.Namespace, names: Iterable[str]) -> list[str]:
+    return [f"--{name.replace('_', '-')}" for name in names if getattr(options, name)]
+
+
+def require_together(options: argparse.Namespace, needs: Mapping[str, Iterable[str]]) -> None:
+    """Refuse an option that means nothing without the one that it is listed under."""
+    for needed, dependants in needs.items():
+        if not getattr(options, needed) and (flags := flags_given(options, dependants)):
+            raise ValueError(f"{flags[0]} needs --{needed}. Add that too.")

@@ -12,10 +12,12 @@ from pyproj.exceptions import CRSError
 from .. import messages
 from ..io.columns import matching_columns, numeric_columns
 from ..io.field_names import unused_name
+from ..io.joining import join_geometry
 from ..io.reading import read_table
 from ..space.distance import Space
 from ..space.locations import geometry_of, read_locations
 from .grid import cover
+from .option_types import require_together
 
 _USUAL_NAMES = (("x", "y"), ("easting", "northing"), ("lon", "lat"), ("longitude", "latitude"))
 
@@ -41,13 +43,35 @@ class Places:
         return has_shape(self.table.geometry) & has_shape(self.points)
 
 
-def read_places(options: Namespace) -> Places:
-    """Read the input, and place its rows by their geometry or by their coordinate columns."""
-    if (options.x is None) != (options.y is None):
-        raise ValueError("--x and --y go together. Give both.")
-    table = numbered(
+def read_input(options: Namespace) -> pd.DataFrame:
+    """Read the input's rows, and join them to any boundaries."""
+    require_together(options, {"id": ["geometry"], "geometry": ["geometry_id", "geometry_layer"]})
+    table = _numbered(
         read_table(options.input, options.layer, encoding=options.encoding, decimal=options.decimal)
     )
+    if not options.geometry:
+        return table
+    try:
+        boundaries = read_table(options.geometry, options.geometry_layer)
+    except ValueError as error:
+        raise ValueError(str(error).replace("--layer", "--geometry-layer")) from error
+    if not options.geometry_id and not matching_columns(boundaries, options.id):
+        raise ValueError(
+            f"{options.geometry} has no column {options.id!r}. Name its ids with "
+            f"--geometry-id, from {messages.listing(boundaries.columns, most=30)}."
+        )
+    elsewhere = options.label and not matching_columns(table, options.label)
+    names = matching_columns(boundaries, options.label) if elsewhere else []
+    period = getattr(options, "period", None)
+    return join_geometry(
+        table, boundaries, options.id, options.geometry_id, period=period, columns=names
+    )
+
+
+def place_rows(table: pd.DataFrame, options: Namespace) -> Places:
+    """Place the input's rows by their geometry or by their coordinate columns."""
+    if (options.x is None) != (options.y is None):
+        raise ValueError("--x and --y go together. Give both.")
     crs, shapes = _crs(options.crs), geometry_of(table)
     if options.x is not None:
         points = _points(table, options.x, options.y, crs, options.drop_missing)
@@ -58,14 +82,15 @@ def read_places(options: Namespace) -> Places:
     elif shapes is None:
         x, y = _coordinate_columns(table) or ("COLUMN", "COLUMN")
         raise ValueError(
-            f"{options.input} has no geometry. Name its coordinates, as in --x {x} --y {y}. "
+            f"{options.input} has no geometry. Name its coordinates, as in --x {x} --y {y}, "
+            "or its boundaries, with --geometry FILE --id COLUMN. "
             f"The columns are {messages.listing(table.columns, most=30)}."
         )
     else:
         if crs and shapes.crs and not shapes.crs.equals(crs, ignore_axis_order=True):
             raise ValueError(
-                f"{options.input} states that its CRS is {shapes.crs.name}, and --crs names "
-                "another. Leave out --crs, or reproject the file first."
+                f"{options.geometry or options.input} states that its CRS is {shapes.crs.name}, "
+                "and --crs names another. Leave out --crs, or reproject the file first."
             )
         table = table.set_crs(crs) if crs and shapes.crs is None else table
         points = table.geometry
@@ -88,9 +113,9 @@ def read_evaluation_places(observed: Places, options: Namespace) -> gpd.GeoDataF
     if options.grid is not None:
         polygons = shapes.geom_type.str.endswith("Polygon").all() and shapes.crs == crs
         area = shapes if polygons else points.set_crs(crs, allow_override=True)
-        return numbered(cover(area, options.grid))
+        return _numbered(cover(area, options.grid))
 
-    table = numbered(read_table(options.at, encoding=options.encoding, decimal=options.decimal))
+    table = _numbered(read_table(options.at, encoding=options.encoding, decimal=options.decimal))
     if geometry_of(table) is None:
         as_input = options.x and all(matching_columns(table, n) for n in (options.x, options.y))
         names = (options.x, options.y) if as_input else _coordinate_columns(table)
@@ -108,7 +133,7 @@ def read_evaluation_places(observed: Places, options: Namespace) -> gpd.GeoDataF
     return table.set_crs(crs) if crs and table.crs is None else table
 
 
-def numbered(table: pd.DataFrame) -> pd.DataFrame:
+def _numbered(table: pd.DataFrame) -> pd.DataFrame:
     if table.empty:
         raise ValueError("The layer has no rows. Check the file, or name another with --layer.")
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))

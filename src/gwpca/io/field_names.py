@@ -13,8 +13,8 @@ _ABBREVIATIONS = {r"^loading_PC(?=\d)": "L", r"^win_var_": "win_", r"\W+": "_"}
 def stored_names(columns: Iterable[Hashable], path: str | os.PathLike[str]) -> dict[Hashable, str]:
     """Give the name under which `write_table` stores each column in the file at `path`.
 
-    A shapefile holds names of ten bytes, and neither it nor a GeoPackage tells upper from lower
-    case. Names that fit are kept; the others are shortened or numbered until all are distinct.
+    A shapefile holds names of ten bytes, and GDAL does not tell upper from lower case in any
+    format. Names that fit are kept; the others are shortened or numbered until all are distinct.
 
     Parameters
     ----------
@@ -32,7 +32,7 @@ def stored_names(columns: Iterable[Hashable], path: str | os.PathLike[str]) -> d
     """
     suffix = Path(path).suffix.lower()
     names = {column: str(column) for column in columns}
-    if suffix not in {".shp", ".gpkg"}:
+    if suffix not in {".shp", ".gpkg", ".geojson"}:
         return names
     fit = _shorten if suffix == ".shp" else str.__add__
 

@@ -12,6 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import pyogrio
+from pyogrio.errors import DataSourceError
+
 from ..atomic import replacing
 from ..messages import warn
 from .field_names import unused_name
@@ -53,7 +56,7 @@ def results_folder(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         for name, checksum in earlier.items():
             in_the_way = name in written and checksum not in (written[name], recorded.get(name))
             # This one may match the record and still carry layers that were the user's.
-            if in_the_way or (name in stale and name == "results.gpkg"):
+            if in_the_way or (name in stale and _has_other_layers(files[name])):
                 _keep_a_copy(files[name])
         record.write_text(json.dumps({"format_version": 1, "sha256": written}, indent=1), "utf-8")
     for name in stale:
@@ -77,6 +80,15 @@ def _checksums(paths: Iterable[Path]) -> dict[str, str]:
 def _checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _has_other_layers(path: Path) -> bool:
+    if path.suffix != ".gpkg":
+        return False
+    try:
+        return any(name != path.stem for name, _ in pyogrio.list_layers(path))
+    except DataSourceError:
+        return True
 
 
 def _keep_a_copy(path: Path) -> None:

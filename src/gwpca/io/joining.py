@@ -1,5 +1,7 @@
 """Give a table the geometry of a boundary file, with every id accounted for."""
 
+from collections.abc import Sequence
+
 import geopandas as gpd
 import pandas as pd
 
@@ -16,6 +18,7 @@ def join_geometry(
     boundary_id: str | None = None,
     *,
     period: str | None = None,
+    columns: Sequence[str] = (),
 ) -> gpd.GeoDataFrame:
     """Return `table`, in its own order, with the geometry of the boundary that has each row's id.
 
@@ -33,6 +36,8 @@ def join_geometry(
         The boundaries' column of ids, if it has another name.
     period : str, optional
         The table's column of periods. An id may then come once in each period.
+    columns : sequence of str, optional
+        Columns of the boundaries to bring along, such as their names.
 
     Examples
     --------
@@ -64,6 +69,8 @@ def join_geometry(
         warn(f"Some boundaries are left out.{spare}")
 
     plain = pd.DataFrame(table.loc[:, table.dtypes != "geometry"], copy=True)
+    for column in columns:
+        plain[unused_name(column, map(str, plain.columns))] = boundaries[column].array[positions]
     name = unused_name("geometry", map(str, plain.columns))
     plain[name] = boundaries.geometry.array[positions]
     return gpd.GeoDataFrame(plain, geometry=name)

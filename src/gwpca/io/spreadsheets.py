@@ -46,6 +46,8 @@ def read_csv(path: Path, encoding: str | None, decimal: str | None) -> pd.DataFr
     if not text.strip():
         raise ValueError("it is empty.")
     separator, width = _layout(text[:_SAMPLE_CHARACTERS])
+    if width == 1 and path.suffix.lower() == ".txt":  # as GWR4 reads and writes
+        separator, width = _layout(text[:_SAMPLE_CHARACTERS], " ")
     grid = _split(text, separator, width)
     table = _table(grid, decimal, usual_decimal=None if separator == ";" else ".")
     for name in table.select_dtypes("string"):
@@ -80,10 +82,10 @@ def _holds_a_table(grid: pd.DataFrame) -> bool:
     return bool(((grid != "").sum(axis="columns") > 1).sum() > 1)
 
 
-def _layout(sample: str) -> tuple[str, int]:
+def _layout(sample: str, separators: str = _SEPARATORS) -> tuple[str, int]:
     """Return the separator that splits the most lines alike, and the most fields on a line."""
     layouts = []
-    for separator in _SEPARATORS:
+    for separator in separators:
         rows = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
         widths = Counter(len(row) for row in rows)
         alike = max((lines for width, lines in widths.items() if width > 1), default=0)
@@ -95,7 +97,7 @@ def _layout(sample: str) -> tuple[str, int]:
 def _split(text: str, separator: str, width: int) -> pd.DataFrame:
     """Split text into a grid, with a row for every line."""
     # Arrow is ten times faster, but takes only even rows, and quotes that open their field.
-    if ' "' not in text and text.count('"') % 2 == 0:
+    if separator != " " and ' "' not in text and text.count('"') % 2 == 0:
         names = [str(column) for column in range(width)]
         with suppress(pa.ArrowInvalid):
             cells = pyarrow.csv.read_csv(
@@ -240,13 +242,14 @@ def _settle_decimal(name: str, cells: pd.Series, seen: set[str], usual: str | No
 
 
 def _refuse_totals(table: pd.DataFrame) -> None:
-    """Refuse a last row of totals, which would pass for one more place, and an extreme one."""
-    first = table.iloc[:, 0]
-    label = str(first.iloc[-1])
-    labelled = re.fullmatch(r"(?i)(grand )?totals?:?", label) and (first == label).sum() == 1
+    """Refuse a first or last row of totals, which would pass for a place, and an extreme one."""
+    labels = table.iloc[:, 0]
     values = table.select_dtypes("number").to_numpy(dtype=float, na_value=np.nan)
-    above, last = values[:-1], values[-1]
-    sums = np.isclose(np.nansum(above, axis=0), last, rtol=1e-6, atol=0) & (last != 0)
-    summed = len(above) > 3 and sums.sum() >= max(2, 0.75 * np.isfinite(last).sum())
-    if summed or labelled:
-        raise ValueError(f"line {table.index[-1]} holds totals, not a place. Delete that line.")
+    for end, others in ((-1, values[:-1]), (0, values[1:])):
+        label, row = str(labels.iloc[end]), values[end]
+        labelled = re.fullmatch(r"(?i)(grand )?totals?:?", label) and (labels == label).sum() == 1
+        sums = np.isclose(np.nansum(others, axis=0), row, rtol=1e-6, atol=0) & (row != 0)
+        if labelled or (len(others) > 3 and sums.sum() >= max(2, 0.75 * np.isfinite(row).sum())):
+            raise ValueError(
+                f"line {table.index[end]} holds totals, not a place. Delete that line."
+            )

@@ -227,6 +227,9 @@ def _write_layer(frame: pd.DataFrame, path: Path, names: dict, **options: Any) -
     active = getattr(frame, "active_geometry_name", None)
     for name in frame.columns[frame.dtypes == "geometry"].drop(active, errors="ignore"):
         frame[name] = gpd.GeoSeries(frame[name]).to_wkt(rounding_precision=-1)
+    for name, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):  # a period would be its ordinal
+            frame[name] = frame[name].astype("string")
     if active is not None:
         # The name is not stored, but GDAL confuses it with a column that differs only in case.
         shapes = unused_name("shapes", [*frame.columns, *names.values()])

@@ -120,8 +120,8 @@ class Breaks:
     def transitions(self, before: ArrayLike, after: ArrayLike) -> NDArray[np.intp]:
         """Count the places that go from each class (row) to each class (column).
 
-        Two Series with the same labels are paired by label, anything else by position. A place
-        that is missing at either time is not counted.
+        Two Series are paired by label, unless they share none. Anything else goes by position.
+        A place that is missing at either time is not counted.
 
         Examples
         --------
@@ -235,5 +235,12 @@ def range_labels(edges: NDArray[np.float64]) -> list[str]:
 
 def _in_order_of(labels: pd.Index, values: pd.Series) -> pd.Series:
     """Reorder by label where the labels are the same; two slices of a long table share none."""
-    same = len(labels) == len(values) and labels.is_unique and labels.isin(values.index).all()
-    return values.loc[labels] if same else values
+    shared = labels.isin(values.index)
+    if labels.equals(values.index) or not shared.any():
+        return values
+    if not (shared.all() and labels.is_unique and len(labels) == len(values)):
+        raise ValueError(
+            "before and after share only some of their labels, or repeat some. Pair them with "
+            "before.align(after), or pass arrays to match by position."
+        )
+    return values.loc[labels]

@@ -11,6 +11,7 @@ from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from ..analysis.periods import order_of_time
 from ..analysis.timeline import column_of
 from .breaks import Breaks, as_breaks, as_numbers
 from .evidence_layers import measure_breaks
@@ -45,7 +46,8 @@ def choropleth(
     breaks : Breaks or list of float, optional
         The default is five Fisher-Jenks classes, fitted on the first panel.
     by : str, optional
-        A column, such as the year, with one panel for each of its values in sorted order.
+        A column, such as the year, with one panel for each of its values: in the order of time,
+        or else of the alphabet.
     cmap : str or matplotlib.colors.Colormap, optional
         The default is blue to red for breaks built around zero, and otherwise light to dark.
     title : str, optional
@@ -130,4 +132,6 @@ def _groups(labels: pd.Series) -> dict[str, NDArray[np.intp]]:
             f"{labels.name!r} has {len(names):,} values, and a figure holds {MAX_PANELS} maps. "
             "Map fewer at a time."
         )
-    return {name: np.flatnonzero(codes == code) for code, name in enumerate(names.astype(str))}
+    order = order_of_time(names, labels.name)
+    panels = range(len(names)) if order is None else order
+    return {names.astype(str)[code]: np.flatnonzero(codes == code) for code in panels}

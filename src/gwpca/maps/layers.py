@@ -77,6 +77,13 @@ def signed_breaks(values: NDArray[np.float64]) -> Breaks:
     return Breaks.fit(sizes[:: -(len(sizes) // _SIGNED_SAMPLE + 1)], 7, "symmetric")
 
 
+def score_breaks(scores: NDArray[np.float64]) -> Breaks:
+    """As `signed_breaks`, but a few extreme places cannot push all others into one class."""
+    sizes = np.abs(scores[~np.isnan(scores)])
+    usual = signed_breaks(sizes[sizes <= np.quantile(sizes, 0.95)])
+    return Breaks(np.r_[-sizes.max(), usual.edges[1:-1], sizes.max()], usual.scheme)
+
+
 def variance_breaks(percent: NDArray[np.float64]) -> Breaks:
     """Five classes, or one where the places differ by rounding alone, as when q = p."""
     if np.nanmax(percent) - np.nanmin(percent) < 1e-9:
@@ -98,7 +105,7 @@ def model_breaks(
         "local_CP": (variance_breaks, model.cumulative_pv_),
     }
     if model.focal_scores_ is not None:
-        layers["scores"] = (signed_breaks, model.focal_scores_)
+        layers["scores"] = (score_breaks, model.focal_scores_)
     if model.loadings_.shape[2] > 1:  # the share of a lone component is local_CP itself
         for component, share in enumerate(model.local_pv_.T, 1):
             layers[f"Comp.{component}_PV"] = (variance_breaks, share)

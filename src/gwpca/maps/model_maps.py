@@ -144,7 +144,7 @@ def scores(
     """
     layers.check_fitted(model, component)
     values = layers.focal_scores(model)
-    breaks = layers.signed_breaks(values) if breaks is None else as_breaks(breaks)
+    breaks = layers.score_breaks(values) if breaks is None else as_breaks(breaks)
     theme = layers.scores_theme(model, [component], breaks)
     return draw_theme(theme, Painter(layers.model_shapes(model)), ax, title).axes[0]
 

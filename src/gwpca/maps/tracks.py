@@ -66,12 +66,11 @@ class Track:
         return " to ".join(self.timeline.names[period] for period in span)
 
     def breaks(self, given: Breaks | Sequence[float] | None = None, k: int = 5) -> Breaks:
-        """Those given, or else Fisher-Jenks breaks of the first period."""
+        """Those given, or else Fisher-Jenks breaks of the first period that has values."""
         if given is not None:
             return as_breaks(given)
-        if np.isnan(first := self.at(0)).all():
-            raise ValueError(f"{self.name!r} has no values in the first period to find breaks in.")
-        return Breaks.fit(first, k)
+        periods = self.timeline.period[~np.isnan(self.values)]
+        return Breaks.fit(self.at(periods.min() if len(periods) else 0), k)
 
     def transitions(self, breaks: Breaks, span: Span) -> NDArray[np.intp]:
         return breaks.transitions(*map(self.at, span))

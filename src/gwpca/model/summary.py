@@ -23,8 +23,7 @@ def section(title: str, table: pd.DataFrame, digits: int = 2) -> str:
 
 def _settings(fit: Fit) -> str:
     problem, settings = fit.problem, fit.problem.settings
-    method, crs = settings.method, problem.space.observed.crs
-    invalid = int(np.sum(~fit.field.valid))
+    method, invalid = settings.method, int(np.sum(~fit.field.valid))
     scaling = "z-scores" if settings.standardise else "centred only"
     anchor = "" if problem.anchor is None else f", anchored on {problem.names[problem.anchor]}"
     lines = {
@@ -38,7 +37,7 @@ def _settings(fit: Fit) -> str:
         "Kernel": f"{settings.kernel_name}, {'adaptive' if settings.adaptive else 'fixed'}",
         "Bandwidth": _bandwidth(fit),
         "Distance": _distance(problem.space),
-        "CRS": "none given" if crs is None else " ".join([crs.name, *_code(crs.to_authority())]),
+        "CRS": _crs(problem.space),
         "Signs": settings.sign + anchor,
     }
     if fit.search and (bound := fit.search.bound_reached):
@@ -50,8 +49,13 @@ def _settings(fit: Fit) -> str:
     return "\n".join(f"{name:<14}{value}" for name, value in lines.items())
 
 
-def _code(authority: tuple[str, str] | None) -> list[str]:
-    return [f"({':'.join(authority)})"] if authority else []
+def _crs(space: Space) -> str:
+    if (crs := space.observed.crs) is not None:
+        authority = crs.to_authority()
+        return f"{crs.name} ({':'.join(authority)})" if authority else crs.name
+    if space.metric is not None and (np.abs(space.observed.coordinates[:, :2]) <= (180, 90)).all():
+        return "none given, so taken as planar. If these are degrees, give the CRS EPSG:4326"
+    return "none given"
 
 
 def _bandwidth(fit: Fit) -> str:
