@@ -169,7 +169,8 @@ def across(emit: Callable[..., ir.Value]) -> Callable[..., ir.Value]:
 
 
 def emit_count(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
-    return builder.zext(builder.ctpop(builder.bitcast(mask, ir.IntType(WIDTH))), cgutils.intp_t)
+    bits = builder.bitcast(mask, ir.IntType(mask.type.count))
+    return builder.zext(builder.ctpop(bits), cgutils.intp_t)
 
 
 def lane_array(ndim: int) -> types.Array:
@@ -219,7 +220,15 @@ def emit_append(context: Any, builder: ir.IRBuilder, signature: Any, arguments: 
         context, builder, kind, array, cgutils.unpack_tuple(builder, index)
     )
     if _has_wide_registers():
-        _call(builder, f"llvm.masked.compressstore.v{WIDTH}f64", ir.VoidType(), values, place, mask)
+        # Compress in a register, then store: on Zen 4 the one-step form is many times slower.
+        for start in range(0, WIDTH, 8):
+            some = ir.Constant(ir.VectorType(_INDEX, 8), list(range(start, start + 8)))
+            part, kept = (builder.shuffle_vector(x, x, some) for x in (values, mask))
+            part = _call(
+                builder, "llvm.x86.avx512.mask.compress.v8f64", part.type, part, part, kept
+            )
+            builder.store(part, builder.bitcast(place, part.type.as_pointer()), align=8)
+            place = builder.gep(place, [emit_count(builder, kept)])
     else:  # LLVM would branch on each lane. Write them all, and move on only past those kept.
         for lane in map(_INDEX, range(WIDTH)):
             builder.store(builder.extract_element(values, lane), place)

@@ -138,6 +138,6 @@ def numbers(items: LaneArray) -> np.ndarray:
 def append(floats: np.ndarray, index: tuple[int, ...], values: Lanes, mask: Mask) -> None:
     """Write the lanes of `values` where `mask` holds side by side, from ``floats[index]`` on.
 
-    The item after them may be overwritten.
+    Up to WIDTH numbers from that start may be overwritten.
     """
     floats[index[:-1]][index[-1] : index[-1] + count(mask)] = values[mask]
