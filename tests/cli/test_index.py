@@ -141,3 +141,13 @@ def test_bad_input(long, gwpca, command, message):
 def test_a_negative_population(long, gwpca):
     long.assign(people=long["people"].mask(long.index == 4, -1)).to_csv("long.csv", index=False)
     assert "'people' is negative in row 5" in gwpca(f"{LONG} --weight people")[2][0]
+
+
+def test_codes_that_look_like_numbers_keep_their_digits(long):
+    tracts = {f"{i:03}": f"95.{i + 1}" for i in range(25)}  # both 95.1 and 95.10
+    months = {2010: "2019.9", 2015: "2019.10", 2020: "2019.11"}
+    table = long.assign(code=long["code"].map(tracts), year=long["year"].map(months))
+    table[:25][["code", "geometry"]].to_file("places.gpkg")
+    table.drop(columns="geometry").to_csv("long.csv", index=False)
+    timeline = built(f"{LONG} --geometry places.gpkg").track.timeline
+    assert (timeline.names, list(timeline.places)) == ([*months.values()], [*tracts.values()])

@@ -81,6 +81,7 @@ def test_a_worker_killed_part_way(client, expected, monkeypatch):
     assert victim not in client.run(os.getpid).values()
 
 
+@pytest.mark.heavy
 def test_worker_processes(expected):
     with joblib.parallel_config(backend="loky"):
         model = GWPCA(n_jobs=2).fit(X, COORDS)

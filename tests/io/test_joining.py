@@ -23,6 +23,7 @@ def test_codes_with_leading_zeros_stay_text_and_join(tmp_path):
     ("ours", "theirs"),
     [
         ([10, 0], ["00", "10"]),
+        (["95.10", "95.20"], [95.2, 95.1]),
         (["10", "01"], [1.0, 10.0]),
         (["b ", "Pe\u0301ru"], ["P\u00e9ru", "b"]),
     ],

@@ -21,7 +21,9 @@ def order_of_time(periods: pd.Index, name: Hashable) -> np.ndarray | None:
     if periods.inferred_type not in ("string", "mixed", "mixed-integer"):
         return periods.argsort()
     texts = periods.astype(str).str.strip()
-    if not (numbers := pd.to_numeric(texts, errors="coerce")).hasnans:
+    numbers = pd.to_numeric(texts, errors="coerce")
+    # A fraction would not be written 2019.10, so that is the tenth part of 2019.
+    if not numbers.hasnans and not texts.str.endswith(".10").any():
         return numbers.argsort()
     as_dates = _date_order(texts, name)
     return _numbered_order(texts, name) if as_dates is None else as_dates

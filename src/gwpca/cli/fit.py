@@ -1,19 +1,15 @@
 """``gwpca fit``, in stages that can be called and timed apart: read, fit, examine and write."""
 
-import sys
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
 
-from .. import messages
 from ..analysis.evidence import Evidence
 from ..analysis.stationarity import MOST_PERMUTATIONS
 from ..io.columns import find_column, numeric_columns
-from ..io.field_names import unused_name
 from ..io.folders import check_folder, results_folder
 from ..io.pictures import write_maps
 from ..io.report import write_report
@@ -24,6 +20,7 @@ from ..model.estimator import GWPCA
 from .arguments import SCALINGS
 from .cluster import working_on
 from .places import Places, place_rows, read_evaluation_places, read_input
+from .steps import announce, complete_rows, dropped_note, input_paths, joined
 
 _FILES = ("results.gpkg", "results.csv", "summary.txt", "report.html")
 _OUTLIER_FILES = ("outliers.gpkg", "outliers.csv")
@@ -68,15 +65,6 @@ def run(options: Namespace) -> None:
         evidence = examine(model, options)
     summary = write(study, model, options, evidence)
     announce(summary, options)
-
-
-def announce(summary: str, options: Namespace) -> None:
-    """Print the summary, and where the results are."""
-    if not options.quiet:
-        text = f"{summary}\nThe results are in {options.out}. Open {options.out / 'report.html'}."
-        # A console that lacks a letter of some variable's name must not fail a finished run.
-        encoding = sys.stdout.encoding or "utf-8"
-        print(text.encode(encoding, "replace").decode(encoding))
 
 
 def read(options: Namespace) -> Study:
@@ -186,10 +174,6 @@ def write(study: Study, model: GWPCA, options: Namespace, evidence: Evidence | N
     return summary
 
 
-def input_paths(options: Namespace) -> list[Path]:
-    return list(filter(None, (options.input, options.geometry, getattr(options, "at", None))))
-
-
 def _check_width(table: pd.DataFrame, options: Namespace) -> None:
     p, q = len(options.vars), min(options.components, len(options.vars))
     if options.local_statistics and table.shape[1] + p * (q + (p + 3) / 2) > _MOST_COLUMNS:
@@ -197,24 +181,6 @@ def _check_width(table: pd.DataFrame, options: Namespace) -> None:
             f"With --local-statistics, {p} variables give more than the {_MOST_COLUMNS:,} columns "
             "that a GeoPackage holds. Use fewer, or gwpca.local_statistics in Python."
         )
-
-
-def complete_rows(variables: pd.DataFrame, located: pd.Series) -> pd.Series:
-    """Whether each row has every variable and a place. Warns of those that do not."""
-    complete = variables.notna().all(axis="columns") & located
-    if not complete.any():
-        counts = variables.count()
-        raise ValueError(
-            f"No row is complete. The emptiest variable is {counts.idxmin()!r}, with "
-            f"{counts.min():,} values, and {located.sum():,} rows have a place."
-        )
-    if not complete.all():
-        messages.warn(dropped_note(variables.index[~complete]))
-    return complete
-
-
-def dropped_note(rows: pd.Index) -> str:
-    return f"Rows left out for missing values: {len(rows):,} ({messages.listing(rows)})."
 
 
 def _labels(table: gpd.GeoDataFrame, column: str | None) -> pd.Series | None:
@@ -241,23 +207,3 @@ def _tables(study: Study, model: GWPCA, evidence: Evidence) -> dict[str, gpd.Geo
 
 def _without_geometry(table: gpd.GeoDataFrame) -> pd.DataFrame:
     return pd.DataFrame(table.drop(columns=table.geometry.name))
-
-
-def joined(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
-    """Put results after the input's own columns, row for row."""
-    # Flags must be able to stay blank in a dropped row.
-    added = added.astype(dict.fromkeys(added.select_dtypes(bool), "boolean"))
-    # Readers of a GeoPackage call its geometry "geometry", whatever else has that name.
-    shapes = getattr(table, "active_geometry_name", None)
-    taken = {name.casefold() for name in added} | ({"geometry"} - {shapes})
-    renamed = {
-        name: unused_name(f"{name}_input", table.columns)
-        for name in table
-        if name.casefold() in taken
-    }
-    if renamed:
-        messages.warn(
-            f"The input's columns {messages.listing(renamed, most=3)} have the names of results, "
-            "so they are written with the ending _input."
-        )
-    return table.rename(columns=renamed).join(added)

@@ -23,9 +23,9 @@ from ..maps.breaks import MAX_CLASSES, UNNAMED, Breaks, load_breaks, save_breaks
 from ..maps.tracks import Track, place_labels
 from ..model.estimator import GWPCA
 from ..space.locations import geometry_of
-from .fit import announce, complete_rows, dropped_note, input_paths, joined
 from .option_types import flags_given, require_together
 from .places import has_shape, place_rows, read_input
+from .steps import announce, complete_rows, dropped_note, input_paths, joined
 
 _FILES = ("results.gpkg", "results.csv", "transitions.csv", "summary.txt", "report.html")
 _NEEDS = {"id": ("period",), "period": ("periods",), "local": ("bandwidth", "fixed", "kernel")}

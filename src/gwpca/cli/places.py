@@ -46,8 +46,16 @@ class Places:
 def read_input(options: Namespace) -> pd.DataFrame:
     """Read the input's rows, and join them to any boundaries."""
     require_together(options, {"id": ["geometry"], "geometry": ["geometry_id", "geometry_layer"]})
+    period = getattr(options, "period", None)
+    codes = [name for name in (options.id, options.label, period) if name]
     table = _numbered(
-        read_table(options.input, options.layer, encoding=options.encoding, decimal=options.decimal)
+        read_table(
+            options.input,
+            options.layer,
+            encoding=options.encoding,
+            decimal=options.decimal,
+            codes=codes,
+        )
     )
     if not options.geometry:
         return table
@@ -62,7 +70,6 @@ def read_input(options: Namespace) -> pd.DataFrame:
         )
     elsewhere = options.label and not matching_columns(table, options.label)
     names = matching_columns(boundaries, options.label) if elsewhere else []
-    period = getattr(options, "period", None)
     return join_geometry(
         table, boundaries, options.id, options.geometry_id, period=period, columns=names
     )

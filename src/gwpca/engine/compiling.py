@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
@@ -24,9 +25,10 @@ def entry(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
     function.__qualname__ += f"_{_STAMP}"  # the cache file is named after this
     compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
-    if compiled is not function:  # as it is with the JIT off
-        with suppress(RuntimeError):  # no writable folder: compile anew in each process
-            compiled.enable_caching()
+    if compiled is function:  # the JIT is off; compiled code would divide by zero in silence
+        return np.errstate(all="ignore")(function)
+    with suppress(RuntimeError):  # no writable folder: compile anew in each process
+        compiled.enable_caching()
     return compiled
 
 

@@ -23,7 +23,7 @@ def join_geometry(
     """Return `table`, in its own order, with the geometry of the boundary that has each row's id.
 
     Ids match as text, without outer spaces. Where one side holds them as numbers, and so has lost
-    any leading zeros, the other side's zeros are overlooked too. Blank, repeated or unmatched ids
+    any outer zeros, the other side's zeros are overlooked too. Blank, repeated or unmatched ids
     are an error that lists them. Boundaries that no row uses are left out, with a warning.
 
     Parameters
@@ -83,6 +83,7 @@ def _keys(ids: pd.Series, numeric: bool, side: str) -> pd.Index:
         raise ValueError(f"{ids.name!r} is blank in {side}, in {rows(blank)}. Fill it in.")
     if numeric:
         text = text.str.replace(r"^0*([0-9]+?)(?:\.0+)?$", r"\1", regex=True)
+        text = text.str.replace(r"^([0-9]+\.[0-9]*[1-9])0+$", r"\1", regex=True)
     return pd.Index(text)
 
 

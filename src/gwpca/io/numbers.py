@@ -53,6 +53,11 @@ def is_code(cells: pd.Series) -> bool:
     return bool(cells.str.match(rf"(?:0[0-9]|[0-9]{{{_INT64_DIGITS + 1},}}$)").any())
 
 
+def has_idle_digits(cells: pd.Series) -> bool:
+    """Tell whether a number would spell some cell otherwise, as it would 1.10 or 2E3."""
+    return bool(cells.str.contains(r"\.[0-9]*[1-9]0+$|[eE]").any())
+
+
 def to_numbers(cells: pd.Series, decimal: str, index: pd.Index) -> pd.Series:
     """Convert cells that suit `decimal`, and spread them over `index` with gaps as missing."""
     text = pa.array(cells)

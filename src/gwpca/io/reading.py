@@ -3,7 +3,7 @@
 import os
 import warnings
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -33,6 +33,7 @@ def read_table(
     *,
     encoding: str | None = None,
     decimal: str | None = None,
+    codes: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Read a layer or a table, in the format that the extension names.
 
@@ -50,6 +51,8 @@ def read_table(
         The encoding of a CSV file (UTF-8 by default) or of a shapefile that does not state its own.
     decimal : {".", ","}, optional
         The decimal mark, where a CSV file or a workbook leaves it in doubt.
+    codes : list of str, optional
+        Their columns of ids or periods, which stay text if they hold a code such as 1.10 or 2E3.
 
     Returns
     -------
@@ -67,7 +70,7 @@ def read_table(
     1   02   3.0
     """
     path = Path(path).expanduser()
-    suffix = path.suffix.lower()
+    suffix, codes = path.suffix.lower(), [codes] if isinstance(codes, str) else codes
     if decimal not in (None, ".", ","):
         raise ValueError(f"The decimal mark is '.' or ',', not {decimal!r}.")
     if not path.exists():
@@ -78,11 +81,11 @@ def read_table(
         if suffix in _LAYERS:
             return _read_layer(path, layer, encoding)
         if suffix in _WORKBOOKS:
-            return _with_geometry(read_workbook(path, layer, decimal))
+            return _with_geometry(read_workbook(path, layer, decimal, codes))
         if layer is not None:
             raise ValueError(f"this format has no layers or sheets, so leave out {layer!r}.")
         if suffix in _TEXT:
-            return _with_geometry(read_csv(path, encoding, decimal))
+            return _with_geometry(read_csv(path, encoding, decimal, codes))
         return _read_parquet(path)
     except (ValueError, *_UNREADABLE) as error:
         raise ValueError(f"Cannot read {path}: {error}") from error

@@ -9,7 +9,7 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -23,6 +23,7 @@ import pyarrow.csv
 from python_calamine import CalamineError
 
 from . import numbers
+from .columns import matching_columns
 from .field_names import unused_name
 from .writing import FORMULA_START
 
@@ -32,7 +33,9 @@ _SAMPLE_CHARACTERS = 100_000
 _SAMPLE_ROWS = 50
 
 
-def read_csv(path: Path, encoding: str | None, decimal: str | None) -> pd.DataFrame:
+def read_csv(
+    path: Path, encoding: str | None, decimal: str | None, codes: Sequence[str]
+) -> pd.DataFrame:
     """Read delimited text, whichever its separator."""
     try:
         text = path.read_text(encoding or "utf-8").removeprefix("\ufeff").replace("\0", "")
@@ -49,13 +52,15 @@ def read_csv(path: Path, encoding: str | None, decimal: str | None) -> pd.DataFr
     if width == 1 and path.suffix.lower() == ".txt":  # as GWR4 reads and writes
         separator, width = _layout(text[:_SAMPLE_CHARACTERS], " ")
     grid = _split(text, separator, width)
-    table = _table(grid, decimal, usual_decimal=None if separator == ";" else ".")
+    table = _table(grid, codes, decimal, usual_decimal=None if separator == ";" else ".")
     for name in table.select_dtypes("string"):
         table[name] = _without_formula_guard(table[name])
     return table.set_axis(list(_without_formula_guard(table.columns.to_series())), axis="columns")
 
 
-def read_workbook(path: Path, sheet: str | None, decimal: str | None) -> pd.DataFrame:
+def read_workbook(
+    path: Path, sheet: str | None, decimal: str | None, codes: Sequence[str]
+) -> pd.DataFrame:
     """Read the named sheet, or else the first that holds a table."""
     try:
         with pd.ExcelFile(path, engine="calamine") as book, warnings.catch_warnings():
@@ -74,7 +79,7 @@ def read_workbook(path: Path, sheet: str | None, decimal: str | None) -> pd.Data
         column for column in grid if any(isinstance(cell, float) for cell in grid[column])
     }
     text = grid.astype(numbers.TEXT).fillna("")
-    return _table(text, decimal, usual_decimal=".", with_points=frozenset(stored_as_numbers))
+    return _table(text, codes, decimal, usual_decimal=".", with_points=frozenset(stored_as_numbers))
 
 
 def _holds_a_table(grid: pd.DataFrame) -> bool:
@@ -134,6 +139,7 @@ def _without_formula_guard(text: pd.Series) -> pd.Series:
 
 def _table(
     grid: pd.DataFrame,
+    codes: Sequence[str],
     decimal: str | None,
     usual_decimal: str | None,
     with_points: frozenset[int] = frozenset(),
@@ -150,7 +156,9 @@ def _table(
     names = _column_names(header, body)
     body = body[list(names)].rename(columns=names)
     certain = {name for column, name in names.items() if column in with_points}
-    table = _typed(body, decimal, usual_decimal, certain)
+    coded = [body[name] for code in codes for name in matching_columns(body, code)]
+    texts = {cells.name for cells in coded if numbers.has_idle_digits(cells)}
+    table = _typed(body, decimal, usual_decimal, certain, texts)
     _refuse_totals(table)
     return table.reset_index(drop=True)
 
@@ -190,11 +198,16 @@ def _column_names(header: pd.Series, body: pd.DataFrame) -> dict[int, str]:
 
 
 def _typed(
-    body: pd.DataFrame, decimal: str | None, usual_decimal: str | None, with_points: set[str]
+    body: pd.DataFrame,
+    decimal: str | None,
+    usual_decimal: str | None,
+    with_points: set[str],
+    texts: set[str],
 ) -> pd.DataFrame:
     """Convert the columns of numbers. One that reads both ways follows the rest of the file."""
     cells = _each(numbers.present, dict(body.items()))
     marks = _each(_number_marks, cells)
+    marks |= {name: set() for name in texts}
     for name in cells:
         if name in with_points or decimal:
             marks[name] &= {"." if name in with_points else str(decimal)}

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from . import evidence_layers, layers
 from .colours import CRITERION_COLOURS, GLOBAL, INK, LOCAL, MUTED, NO_DATA, variable_colours
 from .legends import side_legend
-from .lettering import SMALL_SIZE, TEXT_SIZE, literal, shortened
+from .lettering import SMALL_SIZE, TEXT_SIZE, apart, literal, shortened
 from .sheet import Sheet, Target
 
 if TYPE_CHECKING:
@@ -279,12 +279,7 @@ def _arrows(
         members = np.flatnonzero((tips[:, 0] >= 0) == (side > 0))
         members = members[np.argsort(tips[members, 1])]
         wanted = tips[members, 1]
-        # Pushing up from the bottom and down from the top each clear all overlaps; so does
-        # their mean, which moves a crowd of names evenly.
-        steps = line * np.arange(len(members))
-        level = wanted - steps
-        heights = (np.maximum.accumulate(level) + np.minimum.accumulate(level[::-1])[::-1]) / 2
-        heights += steps
+        heights = apart(wanted, line, *ax.get_ylim())
         # Names that had to move far line up clear of the arrows, on leader lines.
         crowded = np.abs(heights - wanted).max(initial=0) > line
         column = np.abs(tips[members, 0]).max(initial=0) + line

@@ -11,14 +11,13 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
-from scipy.optimize import isotonic_regression
 
 from .breaks import Breaks, range_labels
 from .charts import style_chart
 from .colours import LOCAL, MUTED, NO_DATA
 from .index_maps import FALL, RISE
 from .legends import side_legend
-from .lettering import SMALL_SIZE, TEXT_SIZE, literal, shortened
+from .lettering import SMALL_SIZE, TEXT_SIZE, apart, literal, shortened
 from .sheet import Sheet, Target, inches_of
 from .tracks import Span, Track
 
@@ -191,7 +190,8 @@ def draw_rank_changes(
 
     ends = (ranks[named, -1] - 1 + margin) / (len(places) - 1 + 2 * margin)
     side = 0.0
-    for row, path, depth in zip(named, paths, _apart(ends, _ROW / sheet.height), strict=True):
+    depths = apart(ends, _ROW / sheet.height, 0, 1)
+    for row, path, depth in zip(named, paths, depths, strict=True):
         colour = RISE if gains[row] > 0 else FALL
         ax.plot(*path.T, "o-", color=colour, lw=1.3, ms=3.5 if len(names) <= 12 else 0)
         gain = f"{'up' if gains[row] > 0 else 'down'} {abs(gains[row]):,.0f}"
@@ -264,11 +264,3 @@ def _name_ticks(ax: Axes, along: str, at: Sequence[float] | NDArray, labels: lis
     axis.set_ticks(list(at), labels, **literal("".join(labels)))
     axis.set_tick_params(length=0, pad=5)
     return max(inches_of(text)[0] for text in axis.get_ticklabels())
-
-
-def _apart(wanted: NDArray[np.float64], gap: float) -> NDArray[np.float64]:
-    """Move increasing positions as little as will put them `gap` apart, within 0 to 1."""
-    steps = gap * np.arange(len(wanted))
-    if not len(wanted):
-        return wanted
-    return isotonic_regression(wanted - steps).x.clip(0, max(1 - steps[-1], 0)) + steps

@@ -4,7 +4,10 @@ import textwrap
 from functools import cache
 from typing import Any
 
+import numpy as np
 from matplotlib import font_manager, rcParams
+from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
 
 from .colours import INK
 
@@ -41,6 +44,14 @@ def shortened(text: object, width: int) -> str:
     """Fit a name on one line, keeping its end, which is often what tells it from the next."""
     line = one_line(text)
     return line if len(line) <= width else f"{line[: width - 7]}…{line[-6:]}"
+
+
+def apart(wanted: NDArray[np.float64], gap: float, low: float, high: float) -> NDArray[np.float64]:
+    """Move the increasing positions of names as little as will put them `gap` apart, in a range."""
+    if not len(wanted):
+        return wanted
+    steps = gap * np.arange(len(wanted))
+    return isotonic_regression(wanted - steps).x.clip(low, max(high - steps[-1], low)) + steps
 
 
 @cache
