@@ -16,7 +16,7 @@ VALUES = plain_index(TABLE).reshape(2, 25)
 def page_of(browser, tmp_path):
     """Open the report on a table. Any error in its script fails the test."""
     page, errors = browser.new_page(), []
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error))
 
     def page_of(table):
         table.to_parquet(source := tmp_path / "long.parquet")

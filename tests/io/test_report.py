@@ -20,7 +20,7 @@ def show(browser, tmp_path):
     page.set_default_timeout(15_000)
     errors, requests = [], []
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error))
     page.on("request", lambda request: requests.append(request.url))
 
     def show(model, **options):

@@ -96,7 +96,7 @@ def test_geodataframes_keep_index_geometry_and_crs(dublin, dublin_variables):
     assert_array_equal(result["win_var_PC3"], winners)
     long = model.loadings_frame().set_index(["location", "component", "variable"])["loading"]
     assert long[frame.index[9], 1, "SC1"] == model.loadings_[9, 2, 1]
-    assert_array_equal(model.transform(frame[5:9]), model.focal_scores_[5:9])
+    assert_array_equal(model.transform(frame.iloc[5:9]), model.focal_scores_[5:9])
 
 
 def test_geometry_stands_where_the_fit_put_it(dublin, dublin_variables, dublin_model):

@@ -31,7 +31,8 @@ def test_every_link_of_the_spanning_tree_agrees():
     model = GWPCA(3, bandwidth=15).fit(*oracle.data(600, 5))
     pairs, dots = neighbour_dots(model)
     for dot in dots.T:
-        tree = minimum_spanning_tree(coo_array((2 - np.abs(dot), pairs.T), shape=(600, 600)))
+        graph = coo_array((2 - np.abs(dot), pairs.T.astype(np.int32)), shape=(600, 600))
+        tree = minimum_spanning_tree(graph).toarray()
         assert (dot[tree[pairs[:, 0], pairs[:, 1]] > 0] > 0).all()
 
 

@@ -142,7 +142,8 @@ def widest_correlations(statistics: pd.DataFrame, most: int) -> pd.DataFrame:
 
 
 def _spread(table: pd.DataFrame) -> pd.DataFrame:
-    return table.agg(["min", "median", "max"]).T
+    median = table.dropna(axis="columns", how="all").median()  # pandas 2 warns of an empty one
+    return pd.DataFrame({"min": table.min(), "median": median, "max": table.max()}, table.columns)
 
 
 def _describe_diagnostics(table: pd.DataFrame) -> str:
