@@ -49,6 +49,7 @@ class Windows(ABC):
         for start, tile in zip(range(0, len(self), WIDTH), self.tiles(), strict=True):
             rows = tile.rows.astype(np.intp)
             for weights in tile.weights.T[: len(self) - start]:
+                stop_if_cancelled()
                 members = np.flatnonzero(weights)
                 yield rows[members], weights[members]
 
