@@ -162,7 +162,7 @@ class Painter:
         places = np.full((height, width), -1)
         places[rows, columns] = self.shapes.owners
         distances, nearest = distance_transform_edt(places < 0, return_indices=True)
-        reach = np.clip(self.spacing(8, 0.9) * width, 1.5, width / 80)
+        reach = np.clip(self.spacing(12, 0.9) * width, 1.5, width / 80)
         return np.where(distances <= reach, places[tuple(nearest)], -1)
 
     def _rendered(self, width: int, height: int) -> NDArray[np.intp]:
