@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import tempfile
+import warnings
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.util import find_spec
@@ -105,8 +106,9 @@ def _xeofs(work: Work) -> Answer:
     places = {"x": ("place", x), "y": ("place", y), "variable": work.data.names}
     X = xr.DataArray(work.data.X, places, ("place", "variable")).set_index(place=["x", "y"])
     model = GWPCA(settings["n_components"], settings["bandwidth"], "euclidean", standardize=True)
-    model.fit(X, "place")
-    percent = 100 * model.data["explained_variance"] / model.data["total_variance"]
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # from xarray
+        model.fit(X, "place")
+    percent = 100 * model.data["explained_variance_ratio"]
     return Answer(settings["bandwidth"], model.data["components"].values, percent.values)
 
 
