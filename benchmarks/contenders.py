@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .inputs import Data
-from .measure import Timing, isolated, median_time
+from .measure import ENOUGH_SECONDS, Timing, isolated, median_time
 
 R_PERMUTATIONS = 19  # GWmodel's time is in proportion, and 999 would take minutes
 
@@ -23,6 +23,7 @@ class Work:
     data: Data
     params: dict[str, Any] = field(default_factory=dict)  # of GWPCA
     permutations: int = 0
+    seconds: float = ENOUGH_SECONDS  # for how long to repeat it
 
     def settings(self) -> dict[str, Any]:
         return {"n_components": min(3, self.data.X.shape[1] - 1)} | self.params
@@ -78,7 +79,7 @@ def _warm_and_time(name: str, work: Work) -> Timing:
         return replace(
             median_time(lambda: stationarity_test(model, work.permutations)), answer=None
         )
-    return median_time(lambda: fit(work))
+    return median_time(lambda: fit(work), work.seconds)
 
 
 def _estimator(estimator: Any, work: Work) -> Answer:

@@ -19,6 +19,7 @@ from .measure import Timing, median_time
 from .results import Row
 
 TOLERANCE = 1e-7
+GROWTH_SECONDS = 20  # so that a fit of a million is a median too, like the one it is set against
 
 
 def versus(label: str, work: Work, peer: str, floor: float, goal: float, **more: Any) -> Row:
@@ -70,29 +71,25 @@ def kernels(seed: int) -> Iterator[Row]:
 
 
 def growth(seed: int) -> Iterator[Row]:
-    base = run("gwpca", Work(simulated(10_000, seed=seed)))
-    label = "Search and fit, n = 100,000"
-    yield from _grown(label, 100_000, {}, seed, base, "n = 10,000", (30, 15), (1.5, None))
-    given = {"bandwidth": 200}
-    base = run("gwpca", Work(simulated(100_000, seed=seed), given))
-    label = "Fit at 200 neighbours, n = 1,000,000"
-    yield from _grown(label, 10**6, given, seed, base, "n = 100,000", (13, 11), (2.5, 1.2))
+    yield from _grown("Search and fit", {}, seed, (10_000, 100_000), (30, 15), (1.5, None))
+    given, sizes = {"bandwidth": 200}, (100_000, 10**6)
+    yield from _grown("Fit at 200 neighbours", given, seed, sizes, (13, 11), (2.5, 1.2))
 
 
 def million(seed: int) -> Iterator[Row]:
-    base = run("gwpca", Work(simulated(10_000, seed=seed)))
-    label = "Search and fit, n = 1,000,000"
-    yield from _grown(label, 10**6, {}, seed, base, "n = 10,000", (None, 300), (3, None))
+    yield from _grown("Search and fit", {}, seed, (10_000, 10**6), (None, 300), (3, None))
 
 
 def _grown(
-    label: str, n: int, params: dict, seed: int, base: Timing, name: str, time: tuple, memory: tuple
+    name: str, params: dict, seed: int, sizes: tuple, time: tuple, memory: tuple
 ) -> Iterator[Row]:
-    work = Work(simulated(n, seed=seed), params)
-    ours = run("gwpca", work)
+    """The larger size against the smaller. `time` and `memory` are each a floor and a goal."""
+    smaller, work = (Work(simulated(n, seed=seed), params, seconds=GROWTH_SECONDS) for n in sizes)
+    base, ours, n = run("gwpca", smaller), run("gwpca", work), sizes[1]
+    label, against = f"{name}, n = {n:,}", f"gwpca, n = {sizes[0]:,}"
     worst = _distance_from_svd(work, ours, seed)
     check = f"bandwidth {ours.answer.bandwidth}; within {worst:.0e} of NumPy's SVD"
-    row = Row(label, ours, f"gwpca, {name}", base, ours.seconds / base.seconds, *time, cost=True)
+    row = Row(label, ours, against, base, ours.seconds / base.seconds, *time, cost=True)
     yield replace(row, check=check, agrees=worst < 1e-9, size=None if params else n)
     if ours.megabytes:
         yield Row(f"{label}: memory", ours, "", None, ours.megabytes / 1000, *memory, True, " GB")

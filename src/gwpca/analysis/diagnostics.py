@@ -70,7 +70,7 @@ def _seams(fit: Fit) -> np.ndarray:
     with fit.problem.workers() as workers:
         links = sites.links(field.valid[sites.locations], workers)
         dots = agreements(workers.take(field.loadings, sites.locations), links, workers)
-    link, component = np.nonzero(dots < 0)
-    seams = np.zeros((len(sites), dots.shape[1]), bool)
+    component, link = np.nonzero(dots < 0)
+    seams = np.zeros((len(sites), len(dots)), bool)
     seams[links[link], component[:, None]] = True
     return seams[sites.position]

@@ -13,16 +13,18 @@ def distinct_links(nearest: np.ndarray) -> np.ndarray:
 
 
 def agreements(loadings: np.ndarray, links: np.ndarray, workers: Workers) -> np.ndarray:
-    """The (links, q) dot products of linked (m, p, q) loadings."""
-    dots = np.empty((len(links), loadings.shape[2]))
-    workers.in_parts(lambda part: _dot_products(loadings, links[part], dots[part]), len(links))
+    """The (q, links) dot products of linked (m, p, q) loadings."""
+    dots = np.empty((loadings.shape[2], len(links)))
+    workers.in_parts(
+        lambda part: _dot_products(loadings, links[part], dots, part.start), len(links)
+    )
     return dots
 
 
 def spanning_signs(links: np.ndarray, dots: np.ndarray, m: int) -> tuple[np.ndarray, np.ndarray]:
-    """The sign that each of m places should take, and the connected piece that it is in."""
+    """The sign that each of m places should take, and its connected piece. Overwrites `dots`."""
     signs, pieces = np.ones(m), np.arange(m, dtype=np.int32)
-    _grow_forest(links.copy(), dots.copy(), np.full(m, -1.0), pieces, signs)
+    _grow_forest(links.copy(), dots, np.full(m, -1.0), pieces, signs)
     return signs, pieces
 
 
@@ -40,14 +42,14 @@ def _list_links(nearest: np.ndarray, links: np.ndarray) -> int:
 
 
 @entry
-def _dot_products(loadings: np.ndarray, links: np.ndarray, dots: np.ndarray) -> None:
+def _dot_products(loadings: np.ndarray, links: np.ndarray, dots: np.ndarray, start: int) -> None:
     for link in range(len(links)):
         first, second = np.uintp(links[link, 0]), np.uintp(links[link, 1])
         for component in range(loadings.shape[2]):
             dot = 0.0
             for a in range(loadings.shape[1]):
                 dot += loadings[first, a, component] * loadings[second, a, component]
-            dots[link, component] = dot
+            dots[component, start + link] = dot
 
 
 @entry

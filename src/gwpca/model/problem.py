@@ -40,7 +40,9 @@ class Problem:
         places = space.places(space.observed)
         order = canonical_order(variables.values, places, space.metric)
         z = np.ascontiguousarray(variables.values).take(order, axis=0)
-        mean, scale = z[0] + np.einsum("ij->j", z - z[0]) / len(z), np.ones(z.shape[1])
+        parts = np.array_split(z, len(z) // 4096 + 1)  # which spares a second copy of it all
+        mean = z[0] + sum(np.einsum("ij->j", part - z[0]) for part in parts) / len(z)
+        scale = np.ones(z.shape[1])
         z -= mean
         if settings.standardise:
             scale = np.sqrt(np.einsum("ij,ij->j", z, z) / (len(z) - 1))

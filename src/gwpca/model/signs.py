@@ -35,7 +35,7 @@ def along_links(
     dots = agreements(loadings, links, workers)
 
     def turn(component: int) -> np.ndarray:
-        signs, pieces = spanning_signs(links, dots[:, component], len(sites))
+        signs, pieces = spanning_signs(links, dots[component], len(sites))
         leanings = np.einsum("ma,a->m", loadings[:, :, component], targets[:, component])
         return signs * sign_of(np.bincount(pieces, signs * leanings))[pieces]
 
