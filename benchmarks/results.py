@@ -108,7 +108,7 @@ def draw_scaling(rows: list[Row], path: Path) -> None:
     ):
         sizes, seconds = zip(*sorted(curve.items()), strict=True)
         axes.loglog(sizes, seconds, "o-", color=colour, label=name)
-        above = {"xytext": (-6, 6), "textcoords": "offset points", "ha": "right", "color": colour}
+        above = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center", "color": colour}
         axes.annotate(duration(seconds[-1]), (sizes[-1], seconds[-1]), **above)
     axes.set(
         xlabel="Locations", ylabel="Seconds", title="Search and fit: 10 variables, 3 components"
