@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 from mapping import squares
 
@@ -35,7 +37,13 @@ def test_a_users_file_in_the_way_is_kept_under_a_new_name(tmp_path):
     }
 
 
-@pytest.mark.filterwarnings("ignore:.*kept as")
+def test_an_unreadable_geopackage_is_never_just_deleted(tmp_path):
+    write(tmp_path, {"results.gpkg": "layers"})
+    with pytest.warns(UserWarning, match="kept as"):
+        write(tmp_path, {})
+    assert contents(tmp_path) == {"results_kept.gpkg": "layers"}
+
+
 @pytest.mark.parametrize(
     ("layers", "left"), [(["results"], []), (["results", "mine"], ["results_kept.gpkg"])]
 )
@@ -43,7 +51,8 @@ def test_a_stale_geopackage_is_kept_if_it_holds_a_users_layer(tmp_path, layers, 
     with results_folder(tmp_path) as draft:
         for layer in layers:
             write_table(squares([1]), draft / "results.gpkg", layer)
-    write(tmp_path, {})
+    with pytest.warns(UserWarning, match="kept as") if left else nullcontext():
+        write(tmp_path, {})
     assert [path.name for path in tmp_path.glob("*.gpkg")] == left
 
 

@@ -113,7 +113,7 @@ def column_of(frame: pd.DataFrame, name: Hashable) -> pd.Series:
 
 def _filled(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     column = column_of(frame, name)
-    blank = (column.isna() | column.astype(object).isin([""])).to_numpy()
+    blank = (column.isna() | (column == "")).to_numpy(bool)
     if blank.any():
         raise ValueError(
             f"{name!r} is blank in {messages.rows(frame.index[blank])}. Fill in every row, those "

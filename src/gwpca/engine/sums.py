@@ -78,12 +78,12 @@ def clear(sums: LaneArray) -> None:
 def centre_on(adder: Adder, z: np.ndarray, rows: np.ndarray, size: int) -> None:
     """Centre on the mean of a few of `size` rows."""
     stride = 1 + size // 8
-    share = 1 / ((size + stride - 1) // stride) if size else 0.0
+    count = (size + stride - 1) // stride if size else 1
     for a in range(z.shape[1]):
         total = 0.0
         for j in range(0, size, stride):
             total += z[int(rows[j]), a]
-        adder.centre[a] = total * share
+        adder.centre[a] = total / count
 
 
 @step

@@ -133,5 +133,6 @@ def _groups(labels: pd.Series) -> dict[str, NDArray[np.intp]]:
             "Map fewer at a time."
         )
     order = order_of_time(names, labels.name)
+    titles = names.astype(str)
     panels = range(len(names)) if order is None else order
-    return {names.astype(str)[code]: np.flatnonzero(codes == code) for code in panels}
+    return {titles[code]: np.flatnonzero(codes == code) for code in panels}

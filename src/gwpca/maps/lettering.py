@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib import font_manager, rcParams
 from numpy.typing import NDArray
-from scipy.optimize import isotonic_regression
 
 from .colours import INK
 
@@ -48,6 +47,8 @@ def shortened(text: object, width: int) -> str:
 
 def apart(wanted: NDArray[np.float64], gap: float, low: float, high: float) -> NDArray[np.float64]:
     """Move the increasing positions of names as little as will put them `gap` apart, in a range."""
+    from scipy.optimize import isotonic_regression  # a plain map does without it
+
     if not len(wanted):
         return wanted
     steps = gap * np.arange(len(wanted))
